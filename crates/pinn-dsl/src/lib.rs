@@ -1,0 +1,1 @@
+//! The language of pinn: equations, domains and conditions as text.

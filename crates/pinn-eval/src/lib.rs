@@ -1,0 +1,1 @@
+//! Checks, error bounds, verdicts and seed statistics for pinn.

@@ -1,0 +1,1 @@
+//! Domains, boundary parts and sampling for pinn.

@@ -1,0 +1,1 @@
+//! The loss functionals of physics-informed neural networks.

@@ -1,0 +1,1 @@
+//! Trial functions and the fused CPU kernel of pinn.

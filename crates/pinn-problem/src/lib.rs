@@ -1,0 +1,1 @@
+//! A checked PDE problem, from a builder or a TOML file.

@@ -1,0 +1,1 @@
+//! Simplifies differential operators in an e-graph and lowers them to candle.

@@ -1,0 +1,1 @@
+//! Optimizers and the training loop of pinn.

@@ -1,0 +1,1 @@
+//! Write a PDE as text, get a neural network that solves it, and learn whether it is right.
