@@ -1,0 +1,128 @@
+//! One set of points for all the conditions together.
+
+use std::collections::BTreeMap;
+
+use crate::patch::Patch;
+use crate::{Face, Place, Points, Rng, Sampler, strata};
+
+/// Points on Gamma, the union of the places that are not pinned.
+#[derive(Clone, Debug, PartialEq)]
+pub struct BoundarySample {
+    /// How many points there are. One that several places share counts once.
+    pub total: usize,
+    /// For each place, the points that lie in it, with their normals. Empty for a pinned place.
+    pub sets: Vec<Points>,
+}
+
+/// Why there is no [`BoundarySample`]. Indices count from 0, and messages from 1.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum BoundaryError {
+    /// Some condition would have a face without a point.
+    #[error(
+        "{count} boundary points cannot give every condition a point on each of its faces; \
+         use at least {needed}"
+    )]
+    TooFew {
+        /// The count that was asked for.
+        count: usize,
+        /// The least count that serves.
+        needed: usize,
+    },
+    /// A listed point lies on no place.
+    #[error("boundary point {}, {point:?}, lies where no condition holds", index + 1)]
+    StrayPoint {
+        /// Its position in the list.
+        index: usize,
+        /// Its coordinates.
+        point: Vec<f64>,
+    },
+    /// The place with this index has no point.
+    #[error("no boundary point lies where condition {} holds", .0 + 1)]
+    BarePlace(usize),
+}
+
+impl BoundarySample {
+    fn empty(places: &[&Place]) -> Self {
+        let sets = places.iter().map(|place| Points::new(place.domain.dimension())).collect();
+        Self { total: 0, sets }
+    }
+
+    fn covering(self, places: &[&Place]) -> Result<Self, BoundaryError> {
+        let bare = (0..places.len()).find(|&i| !places[i].is_pinned() && self.sets[i].is_empty());
+        bare.map_or(Ok(self), |place| Err(BoundaryError::BarePlace(place)))
+    }
+}
+
+/// The patches on one face, and the index of the place that each belongs to.
+#[derive(Default)]
+struct Overlay<'a> {
+    patches: Vec<&'a Patch>,
+    owners: Vec<usize>,
+}
+
+fn overlays<'a>(places: &[&'a Place]) -> Vec<Overlay<'a>> {
+    let mut by_face: BTreeMap<Option<Face>, Overlay> = BTreeMap::new();
+    for (index, place) in places.iter().enumerate().filter(|(_, place)| !place.is_pinned()) {
+        for patch in &place.patches {
+            let overlay = by_face.entry(patch.face).or_default();
+            overlay.patches.push(patch);
+            overlay.owners.push(index);
+        }
+    }
+    by_face.into_values().collect()
+}
+
+/// Exactly `count` points on Gamma by surface measure, stratified over the faces. Every place gets
+/// at least one on each of its faces. If Gamma is finite, as in one dimension, the sample is all of
+/// its points from left to right, whatever the count.
+pub fn sample_boundary(
+    places: &[&Place],
+    count: usize,
+    sampler: Sampler,
+    rng: &mut Rng,
+) -> Result<BoundarySample, BoundaryError> {
+    let overlays = overlays(places);
+    let (mut strata, mut owners) = (Vec::new(), Vec::new());
+    for overlay in &overlays {
+        strata.extend(strata::stratify(&overlay.patches));
+        owners.resize(strata.len(), &overlay.owners);
+    }
+    let needed = strata::least_count(&strata);
+    let is_finite = places.iter().all(|place| place.is_pinned() || place.is_finite());
+    let count = if is_finite { needed } else { count };
+    if count < needed {
+        return Err(BoundaryError::TooFew { count, needed });
+    }
+    let mut sample = BoundarySample::empty(places);
+    for (i, count) in strata::allocate(&strata, count).into_iter().enumerate() {
+        let points = strata[i].sample(count, sampler, rng);
+        sample.total += count;
+        for (&owner, _) in owners[i].iter().zip(&strata[i].members).filter(|(_, member)| **member) {
+            sample.sets[owner].extend(&points);
+        }
+    }
+    sample.covering(places)
+}
+
+/// Gives each of `points` to the places that it lies on. Where two faces of one place meet, the
+/// normal is that of the first face.
+pub fn assign_boundary(
+    places: &[&Place],
+    points: &Points,
+) -> Result<BoundarySample, BoundaryError> {
+    let mut sample = BoundarySample::empty(places);
+    for (index, point) in points.iter().enumerate() {
+        let mut is_used = false;
+        for (place, set) in places.iter().zip(&mut sample.sets) {
+            if let Some(patch) = place.patch_at(point).filter(|_| !place.is_pinned()) {
+                set.push_with_normal(point, patch.normal.as_deref());
+                is_used = true;
+            }
+        }
+        if !is_used {
+            return Err(BoundaryError::StrayPoint { index, point: point.to_vec() });
+        }
+        sample.total += 1;
+    }
+    sample.covering(places)
+}

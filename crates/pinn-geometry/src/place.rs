@@ -1,0 +1,193 @@
+//! Where a condition holds.
+
+use std::collections::BTreeMap;
+
+use pinn_expr::{Expr, Graph};
+
+use crate::patch::Patch;
+use crate::{Domain, Face, Grid, Pin, Points, Rng, Sampler, span, strata};
+
+/// The points of a face at which a filter is 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FacePart {
+    /// The face.
+    pub face: Face,
+    /// 1 inside the part and 0 outside, as a formula in the coordinates and the normal.
+    pub filter: Expr,
+}
+
+impl FacePart {
+    /// All of `face`.
+    pub fn whole(face: Face) -> Self {
+        Self { face, filter: Expr::ONE }
+    }
+
+    /// The spatial boundary of `domain` less the parts that are `named`.
+    pub fn rest(graph: &mut Graph, domain: &Domain, named: &[Self]) -> Vec<Self> {
+        let outside = outside_by_face(graph, named);
+        let part = |face| Self { face, filter: outside.get(&face).copied().unwrap_or(Expr::ONE) };
+        domain.spatial_faces().into_iter().map(part).collect()
+    }
+}
+
+/// For each face among `parts`, the filter that is 1 where none of them holds.
+fn outside_by_face(graph: &mut Graph, parts: &[FacePart]) -> BTreeMap<Face, Expr> {
+    let mut outside = BTreeMap::new();
+    for part in parts {
+        let so_far = outside.entry(part.face).or_insert(Expr::ONE);
+        let outside_part = graph.sub(Expr::ONE, part.filter);
+        *so_far = graph.mul(*so_far, outside_part);
+    }
+    outside
+}
+
+/// Why a selection is not a [`Place`].
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum PlaceError {
+    /// Nothing is selected, or only a set without area.
+    #[error("it selects no points")]
+    Empty,
+    /// The filter has no value at this point.
+    #[error("its filter is undefined at {0:?}")]
+    FilterUndefined(Vec<f64>),
+    /// The filter uses a field, or a normal where there is none.
+    #[error("its filter uses something other than the position")]
+    FilterNeedsMore,
+}
+
+/// Where one condition holds: faces, parts of faces, or pinned points. It is never empty.
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub(crate) domain: Domain,
+    pub(crate) patches: Vec<Patch>,
+    pinned: bool,
+}
+
+impl Place {
+    /// The union of `parts`.
+    pub fn on_faces(
+        graph: &mut Graph,
+        domain: &Domain,
+        parts: &[FacePart],
+    ) -> Result<Self, PlaceError> {
+        let patches = outside_by_face(graph, parts).into_iter().map(|(face, outside)| {
+            let inside = graph.sub(Expr::ONE, outside);
+            Patch::on_face(graph, domain, face, inside)
+        });
+        Self::new(domain, patches, false)
+    }
+
+    /// The points `pins`, at the times when `filter` is 1.
+    pub fn pinned(
+        graph: &mut Graph,
+        domain: &Domain,
+        pins: &[Pin],
+        filter: Expr,
+    ) -> Result<Self, PlaceError> {
+        let distinct = pins.iter().enumerate().filter(|&(i, pin)| !pins[..i].contains(pin));
+        Self::new(domain, distinct.map(|(_, pin)| Patch::at_pin(graph, pin, filter)), true)
+    }
+
+    fn new(
+        domain: &Domain,
+        candidates: impl Iterator<Item = Result<Patch, PlaceError>>,
+        pinned: bool,
+    ) -> Result<Self, PlaceError> {
+        let mut patches = Vec::new();
+        for patch in candidates {
+            let patch = patch?;
+            if has_points(&patch)? {
+                patches.push(patch);
+            }
+        }
+        if patches.is_empty() {
+            return Err(PlaceError::Empty);
+        }
+        Ok(Self { domain: domain.clone(), patches, pinned })
+    }
+
+    /// The faces that it covers at least a part of, in order. Pinned points cover none.
+    pub fn faces(&self) -> Vec<Face> {
+        self.patches.iter().filter(|_| !self.pinned).filter_map(|patch| patch.face).collect()
+    }
+
+    /// Its faces in order, or `None` if it is pinned or covers only a part of some face.
+    pub fn whole_faces(&self) -> Option<Vec<Face>> {
+        (!self.pinned && self.patches.iter().all(Patch::is_whole)).then(|| self.faces())
+    }
+
+    /// Whether it covers at least a part of `face`.
+    pub fn touches(&self, face: Face) -> bool {
+        self.faces().contains(&face)
+    }
+
+    /// Whether it is made of pinned points.
+    pub fn is_pinned(&self) -> bool {
+        self.pinned
+    }
+
+    /// Whether it has finitely many points.
+    pub fn is_finite(&self) -> bool {
+        self.patches.iter().all(Patch::is_point)
+    }
+
+    /// Whether each of its points has one outward normal in space.
+    pub fn has_spatial_normal(&self) -> bool {
+        let is_spatial = |face: Face| Some(face.axis) != self.domain.time_axis();
+        self.patches.iter().all(|patch| patch.face.is_some_and(is_spatial))
+    }
+
+    /// `count` points by surface measure, at least one on each face if there are enough. A finite
+    /// place gives all of its points, whatever the count.
+    pub fn sample(&self, count: usize, sampler: Sampler, rng: &mut Rng) -> Points {
+        let patches: Vec<&Patch> = self.patches.iter().collect();
+        let strata: Vec<_> = patches.chunks(1).flat_map(strata::stratify).collect();
+        let count = if self.is_finite() { strata.len() } else { count };
+        let mut points = Points::new(self.domain.dimension());
+        for (stratum, count) in strata.iter().zip(strata::allocate(&strata, count)) {
+            points.extend(&stratum.sample(count, sampler, rng));
+        }
+        points
+    }
+
+    /// About `count` points at which to look for the largest residual: a sample and, where the
+    /// dimension allows, a grid on each face that reaches its edges and corners. They do not follow
+    /// the surface measure. A finite place gives all of its points.
+    pub fn probes(&self, count: usize, rng: &mut Rng) -> Points {
+        let mut points = Points::new(self.domain.dimension());
+        for patch in self.patches.iter().filter(|patch| !patch.is_point()) {
+            let grid = closed_grid(patch, count / (2 * self.patches.len()));
+            for point in grid.iter().filter(|point| patch.keeps(point)) {
+                points.push_with_normal(point, patch.normal.as_deref());
+            }
+        }
+        points.extend(&self.sample(count - points.len(), Sampler::LowDiscrepancy, rng));
+        points
+    }
+
+    /// The first of its patches that holds `point`, up to rounding.
+    pub(crate) fn patch_at(&self, point: &[f64]) -> Option<&Patch> {
+        let holds =
+            |patch: &&Patch| self.domain.box_contains(&patch.spans, point) && patch.keeps(point);
+        self.patches.iter().find(holds)
+    }
+}
+
+fn has_points(patch: &Patch) -> Result<bool, PlaceError> {
+    let (mut found, mut undefined_at) = (false, None);
+    strata::survey(&[patch], |point, _| {
+        let indicator = patch.indicator(point);
+        found |= indicator == 1.0;
+        if indicator.is_nan() {
+            undefined_at.get_or_insert_with(|| point.to_vec());
+        }
+    });
+    undefined_at.map_or(Ok(found), |point| Err(PlaceError::FilterUndefined(point)))
+}
+
+/// The finest grid of at most `budget` points on `patch`; none if that cannot hold the corners.
+fn closed_grid(patch: &Patch, budget: usize) -> Points {
+    let dimension = span::free_axes(&patch.spans).len();
+    let per_axis = (budget as f64).powf(1.0 / dimension as f64) as usize;
+    Grid::new(&patch.spans, if per_axis < 2 { 0 } else { per_axis }).points(0..budget)
+}
