@@ -1,0 +1,140 @@
+//! A [`Program`] as text for people.
+
+use pinn_expr::{Expr, Graph, Names, Step, Tape, Variable};
+
+use crate::{Fixed, Program};
+
+/// A section is cut after this many lines, and a formula after about this many bytes.
+const MAX_LINES: usize = 60;
+const MAX_FORMULA_BYTES: usize = 400;
+
+impl Program {
+    /// The channels, the fixed columns, the input jets, the activation's rule and the rows.
+    pub fn listing(&self, names: &Names) -> String {
+        let suffixes = self.suffixes(names);
+        let jet = |name: &str| suffixes.iter().map(|s| format!("{name}{s}")).collect::<Vec<_>>();
+        let columns = numbered("c", self.fixed.outputs().len());
+        let nets = match self.output_count() {
+            1 => vec!["net".into()],
+            count => numbered("net", count),
+        };
+        let head_inputs = nets.iter().flat_map(|net| jet(net)).chain(columns.clone()).collect();
+        let rows = numbered("row", self.head.forward.outputs().len());
+        let saved = numbered("saved", self.activation.forward.outputs().len() - suffixes.len());
+        let rule = assignments(&self.activation.forward, jet("z"), &[jet("h"), saved].concat());
+        [
+            section(
+                &format!("channels ({})", suffixes.len()),
+                self.channel_lines(&jet("z"), names),
+            ),
+            section("once per point", assignments(&self.fixed, self.sources(names), &columns)),
+            section("network inputs", self.input_lines(&jet("z"), &columns)),
+            section(&format!("activation {} ({})", self.function, prices(&self.activation)), rule),
+            section(
+                &format!("rows ({})", prices(&self.head)),
+                assignments(&self.head.forward, head_inputs, &rows),
+            ),
+        ]
+        .concat()
+    }
+
+    /// What is appended to a name to mean each of its channels: nothing, `_xx`, `_sum1`.
+    fn suffixes(&self, names: &Names) -> Vec<String> {
+        let mut sums = 0;
+        let mut suffix = |channel: &crate::Channel| match channel.terms[..] {
+            [(derivative, _)] if derivative.order() == 0 => String::new(),
+            [(derivative, _)] => {
+                let axes = derivative.axes().map(|axis| names.spell(Variable::Coordinate(axis)));
+                format!("_{}", axes.collect::<String>())
+            }
+            _ => {
+                sums += 1;
+                format!("_sum{sums}")
+            }
+        };
+        self.channels.iter().map(&mut suffix).collect()
+    }
+
+    fn channel_lines(&self, z: &[String], names: &Names) -> Vec<String> {
+        let singles = self.channels.iter().take_while(|channel| channel.terms.len() == 1).count();
+        let sums = self.channels.iter().zip(z).skip(singles);
+        let sums = sums.map(|(sum, z)| format!("{z} = {}", sum.spell(&self.graph, "z", names)));
+        z[..singles].chunks(12).map(|line| line.join(", ")).chain(sums).collect()
+    }
+
+    fn sources(&self, names: &Names) -> Vec<String> {
+        let axes = 0..self.dimension;
+        let variables = axes.clone().map(Variable::Coordinate).chain(axes.map(Variable::Normal));
+        let given = (0..self.given_count()).map(Variable::Given);
+        variables.chain(given).map(|variable| names.spell(variable)).collect()
+    }
+
+    fn input_lines(&self, z: &[String], columns: &[String]) -> Vec<String> {
+        let spell = |value: &Fixed| match *value {
+            Fixed::Constant(value) => value.to_string(),
+            Fixed::Column(index) => columns[index].clone(),
+        };
+        let line = |(z, jet): (&String, &Vec<Fixed>)| {
+            format!("{z} = [{}]", jet.iter().map(spell).collect::<Vec<_>>().join(", "))
+        };
+        z.iter().zip(&self.input_jets).map(line).collect()
+    }
+}
+
+fn numbered(stem: &str, count: usize) -> Vec<String> {
+    (1..=count).map(|number| format!("{stem}{number}")).collect()
+}
+
+fn prices(stage: &crate::Stage) -> String {
+    format!("cost {} forward, {} backward", stage.forward.cost(), stage.backward.cost())
+}
+
+fn section(title: &str, mut lines: Vec<String>) -> String {
+    if lines.is_empty() {
+        return String::new();
+    }
+    if lines.len() > MAX_LINES + 1 {
+        let hidden = lines.drain(MAX_LINES..).count();
+        lines.push(format!("… and {hidden} more lines"));
+    }
+    format!("{title}\n  {}\n", lines.join("\n  "))
+}
+
+/// One line for each output of `tape`, and for each step that it uses more than once.
+fn assignments(tape: &Tape, inputs: Vec<String>, outputs: &[String]) -> Vec<String> {
+    let mut uses = vec![0; tape.steps().len()];
+    for step in tape.steps() {
+        if let Step::Apply(op, operands) = step {
+            operands[..op.arity()].iter().for_each(|&operand| uses[operand] += 1);
+        }
+    }
+    let mut named: Vec<Vec<&String>> = vec![Vec::new(); uses.len()];
+    tape.outputs().iter().zip(outputs).for_each(|(&step, name)| named[step].push(name));
+
+    let (mut graph, mut names) = (Graph::new(), Names { given: inputs, ..Names::default() });
+    let (mut values, mut lines, mut shared) = (Vec::<Expr>::new(), Vec::new(), 0);
+    for (position, step) in tape.steps().iter().enumerate() {
+        let mut value = match step {
+            Step::Input(index) => graph.variable(Variable::Given(*index)),
+            Step::Number(number, _) => graph.number((**number).clone()),
+            Step::Pi => Expr::PI,
+            Step::Apply(op, at) => graph.apply(*op, &at.map(|i| values[i])[..op.arity()]),
+        };
+        let computed = matches!(step, Step::Apply(..)) && graph.constant_value(value).is_none();
+        let mut labels: Vec<String> = named[position].iter().copied().cloned().collect();
+        if labels.is_empty() && computed && uses[position] > 1 {
+            shared += 1;
+            labels.push(format!("s{shared}"));
+        }
+        if !labels.is_empty() {
+            let formula = graph.print_within(value, &names, MAX_FORMULA_BYTES);
+            lines.push(format!("{} = {formula}", labels.join(" = ")));
+            if computed {
+                value = graph.variable(Variable::Given(names.given.len()));
+                names.given.push(labels.swap_remove(0));
+            }
+        }
+        values.push(value);
+    }
+    lines
+}
