@@ -72,6 +72,12 @@ fn overlays<'a>(places: &[&'a Place]) -> Vec<Overlay<'a>> {
     by_face.into_values().collect()
 }
 
+/// The least count that [`sample_boundary`] accepts.
+pub fn least_boundary_count(places: &[&Place]) -> usize {
+    let least = |overlay: &Overlay| strata::least_count(&strata::stratify(&overlay.patches));
+    overlays(places).iter().map(least).sum()
+}
+
 /// Exactly `count` points on Gamma by surface measure, stratified over the faces. Every place gets
 /// at least one on each of its faces. If Gamma is finite, as in one dimension, the sample is all of
 /// its points from left to right, whatever the count.

@@ -28,7 +28,9 @@ mod sampler;
 mod span;
 mod strata;
 
-pub use boundary::{BoundaryError, BoundarySample, assign_boundary, sample_boundary};
+pub use boundary::{
+    BoundaryError, BoundarySample, assign_boundary, least_boundary_count, sample_boundary,
+};
 pub use domain::{Domain, DomainError, End, Face, Location, LocationError, Pin};
 pub use grid::Grid;
 pub use place::{FacePart, Place, PlaceError};
