@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use pinn_expr::{Derivative, Expr, Graph, Monomial, Names, Node, Op, Polynomial, Variable};
+use pinn_expr::{Derivative, Expr, Graph, Monomial, Names, Node, Number, Op, Polynomial, Variable};
 
 use crate::LowerError;
 use crate::rank::{is_sum, varying_part};
 
 /// The most derivatives that a program may carry through a network.
-pub const MAX_CHANNELS: usize = 20_000;
+pub const MAX_CHANNELS: usize = 25_000;
+/// The most products that an activation's rule may take, by the estimate of [`rule_size`].
+const MAX_RULE_SIZE: usize = 600_000;
 /// Slopes with more terms than this are compared without opening their brackets.
 const MAX_EXPANDED_TERMS: usize = 256;
 /// A sum is scaled by a coefficient that is at least this share of its largest.
@@ -67,13 +69,22 @@ pub(crate) fn find_channels(graph: &mut Graph, rows: &[Expr]) -> Result<Vec<Chan
             return Err(LowerError::TooLarge);
         }
     }
+    let needed = singles.union(&used);
+    if needed.clone().count() > MAX_CHANNELS || needed.map(rule_size).sum::<usize>() > MAX_RULE_SIZE
+    {
+        return Err(LowerError::TooLarge);
+    }
     singles.extend(fields_in(graph, &conditions(graph, rows)).into_iter().map(|(_, _, d)| d));
     let candidates: Vec<_> = used.difference(&singles).copied().collect();
     let sums = find_sums(graph, rows, &candidates);
     let summed: BTreeSet<_> = sums.iter().flat_map(|sum| &sum.terms).map(|term| term.0).collect();
     singles.extend(used.difference(&summed));
-    let channels: Vec<_> = singles.into_iter().map(Channel::single).chain(sums).collect();
-    if channels.len() > MAX_CHANNELS { Err(LowerError::TooLarge) } else { Ok(channels) }
+    Ok(singles.into_iter().map(Channel::single).chain(sums).collect())
+}
+
+/// About how many products carry `derivative` through an activation.
+fn rule_size(derivative: &Derivative) -> usize {
+    derivative.order() * derivative.below().len()
 }
 
 /// `rows` with each sum carried by its pivot alone. They depend only on the sum, so the other
@@ -110,17 +121,13 @@ fn find_sums(graph: &mut Graph, rows: &[Expr], candidates: &[Derivative]) -> Vec
     }
     let slopes = slopes(graph, rows, candidates);
     let keep_brackets = most_terms(graph, &slopes) > MAX_EXPANDED_TERMS;
-    let mut shapes: HashMap<Expr, Option<Shape>> = HashMap::new();
+    let mut known = HashMap::new();
     let mut groups: BTreeMap<Shape, Vec<(Derivative, Expr)>> = BTreeMap::new();
-    let mut scales: HashMap<Expr, Expr> = HashMap::new();
     for (&derivative, slope) in candidates.iter().zip(slopes) {
-        let shape = shapes.entry(slope).or_insert_with(|| {
-            let (scale, shape) = scale_and_shape(graph, slope, keep_brackets)?;
-            scales.insert(slope, scale);
-            Some(shape)
-        });
-        if let Some(shape) = shape {
-            groups.entry(shape.clone()).or_default().push((derivative, scales[&slope]));
+        let parts =
+            known.entry(slope).or_insert_with(|| scale_and_shape(graph, slope, keep_brackets));
+        if let Some((scale, shape)) = parts {
+            groups.entry(shape.clone()).or_default().push((derivative, *scale));
         }
     }
     let shared = groups.into_values().filter(|group| group.len() > 1);
@@ -134,9 +141,11 @@ fn find_sums(graph: &mut Graph, rows: &[Expr], candidates: &[Derivative]) -> Vec
 /// The operands of what is not a polynomial count as rows of their own, so setting a term of a sum
 /// to 0 changes no argument of a `log` or a division. Placeholders keep rows and fields apart.
 fn slopes(graph: &mut Graph, rows: &[Expr], candidates: &[Derivative]) -> Vec<Expr> {
-    let mut slots = 0..;
-    let mut placeholder =
-        |graph: &mut Graph| graph.variable(Variable::Slot(slots.next().unwrap_or(0)));
+    let mut slots = 0;
+    let mut placeholder = |graph: &mut Graph| {
+        slots += 1;
+        graph.variable(Variable::Slot(slots))
+    };
     let (mut layers, mut opaque) = (rows.to_vec(), HashMap::new());
     for expr in varying_part(graph, rows) {
         if graph.has_field(expr) && !is_polynomial(graph, expr) {
@@ -189,7 +198,7 @@ fn most_terms(graph: &Graph, roots: &[Expr]) -> usize {
 }
 
 /// The terms of a polynomial that is scaled to a standard size.
-type Shape = Vec<(Monomial, pinn_expr::Number)>;
+type Shape = Vec<(Monomial, Number)>;
 
 /// `slope` as a finite, nonzero constant times a shape that all its constant multiples share.
 fn scale_and_shape(graph: &mut Graph, slope: Expr, keep_brackets: bool) -> Option<(Expr, Shape)> {

@@ -2,7 +2,7 @@
 
 use pinn_expr::{Expr, Graph, Names, Step, Tape, Variable};
 
-use crate::{Fixed, Program};
+use crate::{Channel, Fixed, Program, Stage};
 
 /// A section is cut after this many lines, and a formula after about this many bytes.
 const MAX_LINES: usize = 60;
@@ -25,10 +25,10 @@ impl Program {
         [
             section(
                 &format!("channels ({})", suffixes.len()),
-                self.channel_lines(&jet("z"), names),
+                self.channel_lines(&jet("net"), names),
             ),
             section("once per point", assignments(&self.fixed, self.sources(names), &columns)),
-            section("network inputs", self.input_lines(&jet("z"), &columns)),
+            section("network inputs", self.input_lines(&jet("input"), &columns)),
             section(&format!("activation {} ({})", self.function, prices(&self.activation)), rule),
             section(
                 &format!("rows ({})", prices(&self.head)),
@@ -41,7 +41,7 @@ impl Program {
     /// What is appended to a name to mean each of its channels: nothing, `_xx`, `_sum1`.
     fn suffixes(&self, names: &Names) -> Vec<String> {
         let mut sums = 0;
-        let mut suffix = |channel: &crate::Channel| match channel.terms[..] {
+        let mut suffix = |channel: &Channel| match channel.terms[..] {
             [(derivative, _)] if derivative.order() == 0 => String::new(),
             [(derivative, _)] => {
                 let axes = derivative.axes().map(|axis| names.spell(Variable::Coordinate(axis)));
@@ -55,11 +55,12 @@ impl Program {
         self.channels.iter().map(&mut suffix).collect()
     }
 
-    fn channel_lines(&self, z: &[String], names: &Names) -> Vec<String> {
+    fn channel_lines(&self, labels: &[String], names: &Names) -> Vec<String> {
         let singles = self.channels.iter().take_while(|channel| channel.terms.len() == 1).count();
-        let sums = self.channels.iter().zip(z).skip(singles);
-        let sums = sums.map(|(sum, z)| format!("{z} = {}", sum.spell(&self.graph, "z", names)));
-        z[..singles].chunks(12).map(|line| line.join(", ")).chain(sums).collect()
+        let sums = self.channels.iter().zip(labels).skip(singles);
+        let sums =
+            sums.map(|(sum, label)| format!("{label} = {}", sum.spell(&self.graph, "net", names)));
+        labels[..singles].chunks(12).map(|line| line.join(", ")).chain(sums).collect()
     }
 
     fn sources(&self, names: &Names) -> Vec<String> {
@@ -69,15 +70,15 @@ impl Program {
         variables.chain(given).map(|variable| names.spell(variable)).collect()
     }
 
-    fn input_lines(&self, z: &[String], columns: &[String]) -> Vec<String> {
+    fn input_lines(&self, labels: &[String], columns: &[String]) -> Vec<String> {
         let spell = |value: &Fixed| match *value {
             Fixed::Constant(value) => value.to_string(),
             Fixed::Column(index) => columns[index].clone(),
         };
-        let line = |(z, jet): (&String, &Vec<Fixed>)| {
-            format!("{z} = [{}]", jet.iter().map(spell).collect::<Vec<_>>().join(", "))
+        let line = |(label, jet): (&String, &Vec<Fixed>)| {
+            format!("{label} = [{}]", jet.iter().map(spell).collect::<Vec<_>>().join(", "))
         };
-        z.iter().zip(&self.input_jets).map(line).collect()
+        labels.iter().zip(&self.input_jets).map(line).collect()
     }
 }
 
@@ -85,7 +86,7 @@ fn numbered(stem: &str, count: usize) -> Vec<String> {
     (1..=count).map(|number| format!("{stem}{number}")).collect()
 }
 
-fn prices(stage: &crate::Stage) -> String {
+fn prices(stage: &Stage) -> String {
     format!("cost {} forward, {} backward", stage.forward.cost(), stage.backward.cost())
 }
 

@@ -39,8 +39,9 @@ pub struct Program {
     pub fixed: Tape,
     /// The network's inputs, by channel and then by input.
     pub input_jets: Vec<Vec<Fixed>>,
-    /// The activation of one neuron. Forward, from `z[0..C]` to `h[0..C]` and then any costly values
-    /// that it saves. Backward, from `z[0..C]`, all of those outputs and `hbar[0..C]` to `zbar[0..C]`.
+    /// The activation of one neuron. Forward, from `z[0..C]` to `h[0..C]` and then any costly
+    /// values that it saves. Backward, from `z[0..C]`, all of those outputs and `hbar[0..C]` to
+    /// `zbar[0..C]`.
     pub activation: Stage,
     /// Forward, from `net[k*C + c]` (channel `c` of output `k`) and all columns to the rows.
     /// Backward, from `net`, all columns and `rowbar` to `netbar[k*C + c]`.

@@ -4,7 +4,7 @@ use candle_core::backend::BackendStorage;
 use candle_core::{
     CpuStorage, CudaStorage, CustomOp2, Layout, MetalStorage, Result, Shape, Tensor,
 };
-use pinn_expr::{Graph, Op, Tape, Variable};
+use pinn_expr::{Expr, Graph, Op, Tape, Variable};
 
 use super::{TensorValue, Tensors};
 
@@ -34,7 +34,7 @@ impl Dependence {
         let applied = graph.apply(self.op, &inputs);
         let slope = match inputs[self.index] {
             // `a^1` folds to `a`, which has no operands.
-            operand if operand == applied => pinn_expr::Expr::ONE,
+            operand if operand == applied => Expr::ONE,
             _ => graph.local_partial(applied, self.index),
         };
         inputs.push(applied);

@@ -9,6 +9,7 @@ mod tensors;
 
 use candle_core::{DType, Result, Tensor, bail};
 use candle_nn::Linear;
+use pinn_expr::Step;
 
 use crate::{Fixed, Program};
 use schedule::{Prepared, depth, run};
@@ -78,7 +79,7 @@ impl Program {
     /// Whether a row depends on the normal.
     pub fn uses_normals(&self) -> bool {
         let normals = self.dimension..2 * self.dimension;
-        let is_normal = |step: &_| matches!(step, pinn_expr::Step::Input(i) if normals.contains(i));
+        let is_normal = |step: &_| matches!(step, Step::Input(i) if normals.contains(i));
         self.fixed.steps().iter().any(is_normal)
     }
 }

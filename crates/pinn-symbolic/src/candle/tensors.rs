@@ -1,6 +1,6 @@
 //! The arithmetic of candle tensors.
 
-use candle_core::{DType, Result, Tensor};
+use candle_core::{DType, Device, Result, Shape, Tensor};
 use pinn_expr::{Arithmetic, Function, Number, Op};
 
 use super::gradient::attach;
@@ -35,7 +35,7 @@ impl TensorValue {
     /// The value as a tensor of the shape of `model`. A constant takes its type and device too.
     pub fn shaped_like(&self, model: &Tensor) -> Result<Tensor> {
         match self {
-            Self::Constant(value) => Tensor::new(*value, &candle_core::Device::Cpu)?
+            Self::Constant(value) => Tensor::new(*value, &Device::Cpu)?
                 .to_dtype(model.dtype())?
                 .to_device(model.device())?
                 .broadcast_as(model.shape()),
@@ -80,7 +80,7 @@ impl Arithmetic for Tensors {
         if let Some((scale, shift)) = as_affine(op, constants) {
             return Ok(first.affine(scale, shift)?.into());
         }
-        let widen = |shape: candle_core::Shape, other: &Tensor| {
+        let widen = |shape: Shape, other: &Tensor| {
             shape.broadcast_shape_binary_op(other.shape(), "a formula")
         };
         let model = first.broadcast_as(tensors.try_fold(first.shape().clone(), widen)?)?;
@@ -141,7 +141,7 @@ fn value(op: Op, operands: &[Tensor]) -> Result<Tensor> {
 }
 
 fn on_host(op: Op, operands: &[Tensor]) -> Result<Tensor> {
-    let (host, model) = (candle_core::Device::Cpu, &operands[0]);
+    let (host, model) = (Device::Cpu, &operands[0]);
     let fetch = |t: &Tensor| t.to_device(&host)?.to_dtype(DType::F64)?.flatten_all()?.to_vec1();
     let columns: Vec<Vec<f64>> = operands.iter().map(fetch).collect::<Result<_>>()?;
     let at = |i: usize| op.value(std::array::from_fn(|k| columns.get(k).map_or(0.0, |c| c[i])));
