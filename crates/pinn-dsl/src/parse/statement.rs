@@ -1,0 +1,105 @@
+//! The grammar of domains and conditions.
+//!
+//! ```text
+//! domain    = factor ("," factor)*
+//! factor    = (name | "(" name ("," name)* ")") "in" (interval | expression)
+//! condition = expression ["on" expression] ["where" expression]
+//! ```
+
+use nom::Parser;
+use nom::branch::alt;
+use nom::combinator::{consumed, opt, recognize};
+use nom::multi::separated_list1;
+use nom::sequence::{delimited, preceded, separated_pair};
+
+use super::token::{identifier, keyword, symbol};
+use super::{Parsed, expect, read, unexpected};
+use crate::diagnostic::Fault;
+use crate::syntax::Syntax;
+
+const DOMAIN_HELP: &str =
+    "a domain reads `x in (0, 1), t in (0, 2)` or `(x, y) in box([0, 0], [1, 2])`";
+
+pub struct ConditionSyntax<'a> {
+    pub equation: Syntax<'a>,
+    /// What follows `on`.
+    pub places: Option<Syntax<'a>>,
+    /// What follows `where`.
+    pub filter: Option<Syntax<'a>>,
+}
+
+/// One factor of a domain: some coordinates and the set that they range over.
+pub struct Factor<'a> {
+    pub coordinates: Vec<&'a str>,
+    pub extent: Extent<'a>,
+}
+
+pub enum Extent<'a> {
+    Interval { text: &'a str, low: Syntax<'a>, high: Syntax<'a> },
+    Shape(Syntax<'a>),
+}
+
+fn expression(input: &str) -> Parsed<'_, Syntax<'_>> {
+    super::expression::expression(input, 0)
+}
+
+pub fn condition(input: &str) -> Parsed<'_, ConditionSyntax<'_>> {
+    if let Ok((rest, _)) = (keyword("periodic"), keyword("in")).parse(input) {
+        let help = "make the network periodic: with a period of 1, set \
+                    `inputs = [\"cos(2*pi*x)\", \"sin(2*pi*x)\"]` under [network]";
+        return Err(
+            Fault::new(read(input, rest), "`periodic in` is not supported yet", help).into()
+        );
+    }
+    let clause = |word| opt(preceded(keyword(word), expression));
+    (expression, clause("on"), clause("where"))
+        .map(|(equation, places, filter)| ConditionSyntax { equation, places, filter })
+        .parse(input)
+}
+
+pub fn domain(input: &str) -> Parsed<'_, Vec<Factor<'_>>> {
+    let (rest, factors) = separated_list1(symbol(","), factor).parse(input)?;
+    if let Ok((_, at)) = recognize((keyword("as"), opt(identifier))).parse(rest) {
+        let message = "naming a boundary with `as` is not supported yet";
+        let help = "refer to a face by its coordinate: `u = 0 on x = 0`";
+        return Err(Fault::new(at.trim_start(), message, help).into());
+    }
+    if let Ok((_, at)) = symbol("+-&")(rest) {
+        return Err(Extent::combined(at).into());
+    }
+    if !rest.trim().is_empty() {
+        return Err(unexpected(rest, "`,` or the end", DOMAIN_HELP).into());
+    }
+    Ok((rest, factors))
+}
+
+fn factor(input: &str) -> Parsed<'_, Factor<'_>> {
+    let coordinate = || expect(identifier, "the name of a coordinate", DOMAIN_HELP);
+    let closing = expect(symbol(")"), "`,` or `)`", DOMAIN_HELP);
+    let several = delimited(symbol("("), separated_list1(symbol(","), coordinate()), closing);
+    let coordinates = alt((several, coordinate().map(|name| vec![name])));
+    let inside = expect(keyword("in").or(symbol("∈")), "`in`", DOMAIN_HELP);
+    separated_pair(coordinates, inside, alt((interval, expression.map(Extent::Shape))))
+        .map(|(coordinates, extent)| Factor { coordinates, extent })
+        .parse(input)
+}
+
+fn interval(input: &str) -> Parsed<'_, Extent<'_>> {
+    let help = "an interval reads `(low, high)`";
+    let ends = separated_pair(expression, expect(symbol(","), "`,`", help), expression);
+    consumed(delimited(symbol("(["), ends, expect(symbol(")]"), "`)` or `]`", help)))
+        .map(|(text, (low, high))| Extent::Interval { text: text.trim_start(), low, high })
+        .parse(input)
+}
+
+impl<'a> Extent<'a> {
+    /// Shapes are joined by an operator at `at`.
+    pub fn combined(at: &'a str) -> Fault<'a> {
+        Fault::new(at, "combining shapes with `+`, `-` or `&` is not supported yet", DOMAIN_HELP)
+    }
+
+    /// `at` is not an interval or a box that suits its coordinates.
+    pub fn refused(at: &'a str, message: impl Into<String>) -> Fault<'a> {
+        Fault::new(at, message, DOMAIN_HELP)
+    }
+}
