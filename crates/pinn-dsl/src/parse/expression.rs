@@ -199,6 +199,10 @@ fn missing_operator<'a>(start: &'a str, left: &Syntax, rest: &'a str, depth: usi
         let help = "a condition reads `u = 0 on x = 0`";
         return Fault::new(next, format!("`{next}` is not a word of the language"), help);
     }
+    if matches!(left.form, Form::Number(_)) && token::number(rest).is_ok() {
+        let help = "put `,` or an operator between them, or close the gap";
+        return Fault::new(spanning(start, left.text, next), "two numbers in a row", help);
+    }
     let right = operand(rest, depth).map_or(next, |(_, right)| right.text);
     let (at, right) = (spanning(start, left.text, right), brief(right));
     let builtin = |syntax: &Syntax| syntax.as_name().and_then(Builtin::named).is_some();

@@ -3,7 +3,7 @@
 use nom::Parser;
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_while};
-use nom::character::complete::{anychar, char, digit0, digit1, one_of, satisfy};
+use nom::character::complete::{anychar, char, digit1, one_of, satisfy};
 use nom::combinator::{consumed, map_opt, not, opt, recognize, value, verify};
 use nom::multi::{fold_many0, fold_many1, many0_count};
 use nom::sequence::{preceded, terminated};
@@ -52,8 +52,9 @@ pub fn name(input: &str) -> Parsed<'_, &str> {
 }
 
 pub fn number(input: &str) -> Parsed<'_, &str> {
+    // Not `digit0`: in nom 8.0.0, `recognize` loses the digits that it reads at the end of the text.
     let mantissa =
-        alt((recognize((digit1, opt((char('.'), digit0)))), recognize((char('.'), digit1))));
+        alt((recognize((digit1, opt((char('.'), opt(digit1))))), recognize((char('.'), digit1))));
     let exponent = (one_of("eE"), opt(one_of("+").or(one_of(MINUS))), digit1);
     token(recognize((mantissa, opt(exponent)))).parse(input)
 }
