@@ -1,1 +1,35 @@
 //! A checked PDE problem, from a builder or a TOML file.
+//!
+//! Both fill the same unchecked document, and one reader checks it, so they accept the same
+//! problems and give the same errors.
+//!
+//! ```
+//! use pinn_problem::Problem;
+//!
+//! let built = Problem::builder("-u_xx - f")
+//!     .domain("x in (0, 1)")
+//!     .define("f", "(4*pi)^2 * sin(4*pi*x)")
+//!     .condition("u = 0 on boundary")
+//!     .tolerance(1e-8)
+//!     .build()?;
+//! let read = Problem::from_toml(&built.to_toml(), &["train.steps=100".to_owned()])?;
+//! assert_eq!(read.equations(), built.equations());
+//! assert_eq!(read.train().steps, Some(100));
+//! # Ok::<(), pinn_problem::ProblemError>(())
+//! ```
+
+mod builder;
+mod document;
+mod error;
+mod problem;
+mod read;
+mod settings;
+mod syntax;
+
+pub use builder::{ProblemBuilder, Quantity};
+pub use error::ProblemError;
+pub use problem::{Condition, Equation, Problem};
+pub use settings::{
+    CheckSettings, Keep, LossSettings, MAX_DEPTH, MAX_POINTS, MAX_WIDTH, NetworkSettings,
+    Optimizer, PointSet, PointSettings, Precision, Tolerance, TrainSettings,
+};

@@ -1,0 +1,161 @@
+//! The checked problem.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use pinn_dsl::Scope;
+use pinn_expr::{Expr, Graph, Names};
+use pinn_geometry::{Domain, Place};
+
+use crate::document::Document;
+use crate::{
+    CheckSettings, LossSettings, NetworkSettings, PointSettings, ProblemBuilder, ProblemError,
+    Tolerance, TrainSettings, read,
+};
+
+/// One scalar equation.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Equation {
+    /// The text as written, with the number of the component if that has several.
+    pub name: String,
+    /// What should vanish in the domain.
+    pub residual: Expr,
+}
+
+/// One scalar condition.
+#[derive(Clone, Debug)]
+pub struct Condition {
+    /// The text as written, with the number of the component if that has several.
+    pub name: String,
+    /// What should vanish on the place.
+    pub residual: Expr,
+    /// Where it holds.
+    pub place: Place,
+}
+
+/// Equations, a domain, conditions and settings that fit together. Every [`Expr`] in it belongs to
+/// [`Problem::graph`].
+#[derive(Clone, Debug)]
+pub struct Problem {
+    pub(crate) document: Arc<Document>,
+    pub(crate) scope: Scope,
+    pub(crate) domain: Domain,
+    pub(crate) equations: Vec<Equation>,
+    pub(crate) conditions: Vec<Condition>,
+    pub(crate) exact: Option<Vec<Expr>>,
+    pub(crate) tolerance: Tolerance,
+    pub(crate) network: NetworkSettings,
+    pub(crate) points: PointSettings,
+    pub(crate) loss: LossSettings,
+    pub(crate) train: TrainSettings,
+    pub(crate) check: CheckSettings,
+    pub(crate) warnings: Vec<String>,
+}
+
+impl Problem {
+    /// Starts a problem with its first equation.
+    pub fn builder(equation: impl Into<String>) -> ProblemBuilder {
+        ProblemBuilder::new(Document::default()).equation(equation)
+    }
+
+    /// Reads a problem file. Each override is `KEY=VALUE` with a dotted key; the value is TOML, or
+    /// else a bare string.
+    pub fn from_file(path: impl AsRef<Path>, overrides: &[String]) -> Result<Self, ProblemError> {
+        let file = path.as_ref().display().to_string();
+        let text = std::fs::read_to_string(path).map_err(|error| {
+            let help = "give the path of a problem file, which is TOML in UTF-8";
+            ProblemError::new(format!("cannot read {file}: {error}"), help)
+        })?;
+        Self::with_overrides(Document::parse(&text, Some(file))?, overrides)
+    }
+
+    /// [`Problem::from_file`], given the text of the file.
+    pub fn from_toml(text: &str, overrides: &[String]) -> Result<Self, ProblemError> {
+        Self::with_overrides(Document::parse(text, None)?, overrides)
+    }
+
+    fn with_overrides(mut document: Document, overrides: &[String]) -> Result<Self, ProblemError> {
+        overrides.iter().try_for_each(|assignment| document.apply_override(assignment))?;
+        read::problem(Arc::new(document))
+    }
+
+    /// A file that reads back as this problem, overrides included.
+    pub fn to_toml(&self) -> String {
+        self.document.to_toml()
+    }
+
+    /// A builder that starts from this problem.
+    pub fn to_builder(&self) -> ProblemBuilder {
+        ProblemBuilder::new(Document::clone(&self.document))
+    }
+
+    /// The names and definitions. A clone of it reads further text about this problem.
+    pub fn scope(&self) -> &Scope {
+        &self.scope
+    }
+
+    /// The store of its expressions.
+    pub fn graph(&self) -> &Graph {
+        self.scope.graph()
+    }
+
+    /// The spellings of the coordinates and the unknowns.
+    pub fn names(&self) -> &Names {
+        self.scope.names()
+    }
+
+    /// Where the equations hold.
+    pub fn domain(&self) -> &Domain {
+        &self.domain
+    }
+
+    /// As many equations as there are unknowns, in the order written.
+    pub fn equations(&self) -> &[Equation] {
+        &self.equations
+    }
+
+    /// The conditions, in the order written.
+    pub fn conditions(&self) -> &[Condition] {
+        &self.conditions
+    }
+
+    /// The known solution, by field. It is for reporting the error, never for training.
+    pub fn exact(&self) -> Option<&[Expr]> {
+        self.exact.as_deref()
+    }
+
+    /// The largest acceptable error.
+    pub fn tolerance(&self) -> &Tolerance {
+        &self.tolerance
+    }
+
+    /// What `[network]` sets.
+    pub fn network(&self) -> &NetworkSettings {
+        &self.network
+    }
+
+    /// What `[points]` sets.
+    pub fn points(&self) -> &PointSettings {
+        &self.points
+    }
+
+    /// What `[loss]` sets.
+    pub fn loss(&self) -> &LossSettings {
+        &self.loss
+    }
+
+    /// What `[train]` sets.
+    pub fn train(&self) -> &TrainSettings {
+        &self.train
+    }
+
+    /// What `[check]` sets.
+    pub fn check(&self) -> &CheckSettings {
+        &self.check
+    }
+
+    /// What was accepted but is probably not what was meant.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+}

@@ -1,0 +1,167 @@
+//! From conditions as text to places in the domain.
+
+use pinn_dsl::Scope;
+use pinn_expr::{Expr, Variable};
+use pinn_geometry::{FacePart, Location, LocationError, Pin, Place, PlaceError};
+
+use super::equations::components;
+use super::field::Field;
+use super::{Reader, Result, shortest};
+use crate::{Condition, ProblemError};
+
+/// A condition whose `rest` is not known yet, since that depends on all the others.
+struct Selection<'a> {
+    field: Field<'a>,
+    components: Vec<(String, Expr)>,
+    filter: Expr,
+    parts: Vec<FacePart>,
+    pins: Vec<Pin>,
+    takes_rest: bool,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn conditions(&mut self) -> Result<Vec<Condition>> {
+        let read = |reader: &mut Self, list: &Field<'a>| reader.each(list, Self::selection);
+        let selections = self.optional("conditions", read)?.unwrap_or_default();
+        let named: Vec<_> = selections.iter().flat_map(|s| s.parts.iter().copied()).collect();
+        let rest = FacePart::rest(self.scope.graph_mut(), &self.domain, &named);
+        let mut conditions = Vec::new();
+        for selection in selections {
+            let places = self.places(&selection, &rest)?;
+            for (name, residual) in &selection.components {
+                for place in &places {
+                    self.check_normal(&selection.field, *residual, place)?;
+                    let suffix =
+                        if places.len() > 1 && place.is_pinned() { " (pinned)" } else { "" };
+                    let (name, place) = (format!("{name}{suffix}"), place.clone());
+                    conditions.push(Condition { name, residual: *residual, place });
+                }
+            }
+        }
+        Ok(conditions)
+    }
+
+    fn selection(&mut self, field: &Field<'a>) -> Result<Selection<'a>> {
+        let condition = self.parse(field, Scope::condition)?;
+        let filter = condition.filter.unwrap_or(Expr::ONE);
+        let (mut faces, mut pins, mut takes_rest) = (Vec::new(), Vec::new(), false);
+        for place in &condition.places {
+            let is_fixed = matches!(place, pinn_dsl::Place::At(_));
+            if !is_fixed && self.domain.spatial_faces().is_empty() {
+                return Err(self.no_spatial_boundary(field));
+            }
+            match place {
+                pinn_dsl::Place::Boundary => faces.extend(self.domain.spatial_faces()),
+                pinn_dsl::Place::Rest => takes_rest = true,
+                pinn_dsl::Place::At(fixed) => match self.location(field, fixed)? {
+                    Location::Face(face) => faces.push(face),
+                    Location::Pin(pin) => pins.push(pin),
+                },
+            }
+        }
+        let components = components(field.text()?, &condition.residuals);
+        let parts = faces.into_iter().map(|face| FacePart { face, filter }).collect();
+        Ok(Selection { field: field.clone(), components, filter, parts, pins, takes_rest })
+    }
+
+    fn location(&self, field: &Field, fixed: &[(usize, Expr)]) -> Result<Location> {
+        let value = |constant| self.scope.graph().constant_value(constant).unwrap_or(f64::NAN);
+        let fixed: Vec<_> = fixed.iter().map(|&(axis, constant)| (axis, value(constant))).collect();
+        self.domain.locate(&fixed).map_err(|error| match error {
+            LocationError::Outside { axis, value } => {
+                let at = self.spell_fixed(axis, value);
+                let message = format!("this selects no points: {at} is outside the domain");
+                field.refuse(message, format!("the domain has {}", self.spell_interval(axis)))
+            }
+            LocationError::InnerPlane(axis) => {
+                let (low, high) = self.domain.bounds()[axis];
+                let [at, low, high] = [fixed[0].1, low, high].map(|v| self.spell_fixed(axis, v));
+                let message =
+                    format!("this selects no boundary points: {at} cuts through the domain");
+                let help =
+                    format!("use {low} or {high}, or fix every spatial coordinate to pin a point");
+                field.refuse(message, help)
+            }
+            LocationError::Edge => field.refuse(
+                "this place is neither a face nor a point",
+                "fix one coordinate for a face, or every spatial coordinate to pin a point",
+            ),
+        })
+    }
+
+    /// The faces of a condition and then its pinned points, as far as it has each. They are apart
+    /// because the loss treats them differently.
+    fn places(&mut self, selection: &Selection, rest: &[FacePart]) -> Result<Vec<Place>> {
+        let graph = self.scope.graph_mut();
+        let mut parts = selection.parts.clone();
+        for &FacePart { face, filter } in rest.iter().filter(|_| selection.takes_rest) {
+            parts.push(FacePart { face, filter: graph.mul(filter, selection.filter) });
+        }
+        let mut places = Vec::new();
+        if !parts.is_empty() {
+            places.push(Place::on_faces(graph, &self.domain, &parts));
+        }
+        if !selection.pins.is_empty() {
+            places.push(Place::pinned(graph, &self.domain, &selection.pins, selection.filter));
+        }
+        places.into_iter().map(|place| place.map_err(|e| self.bad_place(selection, e))).collect()
+    }
+
+    fn bad_place(&self, selection: &Selection, error: PlaceError) -> ProblemError {
+        let (message, help) = match error {
+            PlaceError::Empty if selection.takes_rest && selection.filter == Expr::ONE => (
+                "this selects no points: the other conditions leave nothing for `rest`".to_owned(),
+                "remove this condition, or name its place",
+            ),
+            PlaceError::Empty => (
+                "this selects no points: `where` leaves nothing of the place".to_owned(),
+                "widen the test; to select a tiny part, compare bare coordinates with constants",
+            ),
+            PlaceError::FilterUndefined(point) => (
+                format!("a `where` test is undefined at {}", self.spell_point(&point)),
+                "use a test that has a value on all of the place",
+            ),
+            PlaceError::FilterNeedsMore => (
+                "the `where` test uses something that has no value here".to_owned(),
+                "write it in terms of the coordinates",
+            ),
+        };
+        selection.field.refuse(message, help)
+    }
+
+    fn check_normal(&self, field: &Field, residual: Expr, place: &Place) -> Result<()> {
+        let variables = self.scope.graph().variables(&[residual]);
+        if place.has_spatial_normal() || !variables.iter().any(|v| matches!(v, Variable::Normal(_)))
+        {
+            return Ok(());
+        }
+        Err(field.refuse(
+            "there is no outward normal at a pinned point inside the domain or at a corner",
+            "in place of `dn`, name the coordinate of the derivative",
+        ))
+    }
+
+    fn no_spatial_boundary(&self, field: &Field) -> ProblemError {
+        let (start, end) = self.domain.bounds()[0];
+        let [start, end] = [start, end].map(|value| self.spell_fixed(0, value));
+        field.refuse(
+            "this selects no points: time is the only coordinate, so there is no spatial boundary",
+            format!("name the ends, as in `on {start} or {end}`"),
+        )
+    }
+
+    fn spell_fixed(&self, axis: usize, value: f64) -> String {
+        format!("{} = {}", self.scope.names().coordinates[axis], shortest(value))
+    }
+
+    pub(super) fn spell_point(&self, point: &[f64]) -> String {
+        let coordinates = point.iter().enumerate().map(|(axis, &at)| self.spell_fixed(axis, at));
+        coordinates.collect::<Vec<_>>().join(", ")
+    }
+
+    pub(super) fn spell_interval(&self, axis: usize) -> String {
+        let (low, high) = self.domain.bounds()[axis];
+        let name = &self.scope.names().coordinates[axis];
+        format!("{name} in ({}, {})", shortest(low), shortest(high))
+    }
+}

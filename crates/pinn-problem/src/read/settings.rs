@@ -1,0 +1,141 @@
+//! The tolerance, and the `[network]`, `[loss]`, `[train]` and `[check]` tables.
+
+use std::collections::BTreeSet;
+
+use pinn_dsl::Scope;
+use pinn_expr::Expr;
+
+use super::field::Field;
+use super::{Reader, Result, counted, shortest};
+use crate::document::Value;
+use crate::{
+    CheckSettings, Condition, Keep, LossSettings, MAX_DEPTH, MAX_WIDTH, NetworkSettings, Optimizer,
+    Precision, Tolerance, TrainSettings,
+};
+
+/// Every count up to this is exact in `f64`.
+const MAX_STEPS: u64 = 1_000_000_000_000_000;
+/// How far from 1 the sum of the masses may be.
+const MASS_SLACK: f64 = 1e-9;
+
+impl<'a> Reader<'a> {
+    pub(super) fn tolerance(&mut self) -> Result<Tolerance> {
+        let relative = self.optional("tolerance", Self::positive)?;
+        let Some(absolute) = self.optional("absolute_tolerance", Self::absolute_tolerance)? else {
+            return Ok(relative.map(Tolerance::Relative).unwrap_or_default());
+        };
+        let replaced = Field::find(self.document, "tolerance");
+        let warning = |field: Field| field.warning("ignored, since `absolute_tolerance` is set");
+        self.warnings.extend(replaced.map(warning));
+        Ok(Tolerance::Absolute(absolute))
+    }
+
+    fn absolute_tolerance(&mut self, field: &Field<'a>) -> Result<Vec<f64>> {
+        let names = self.scope.names().fields.clone();
+        if !matches!(field.value(), Value::Table(_)) {
+            return Ok(vec![self.positive(field)?; names.len()]);
+        }
+        let help = format!("give one number for each of {}", self.unknowns());
+        let mut tolerances = vec![None; names.len()];
+        for (name, entry) in field.entries()? {
+            let Some(index) = names.iter().position(|known| known == name) else {
+                return Err(entry.error("this is not one of the unknowns", help));
+            };
+            tolerances[index] = Some(self.positive(&entry)?);
+        }
+        let missing = |name| field.error(format!("`{name}` has no tolerance"), &help);
+        names
+            .iter()
+            .zip(tolerances)
+            .map(|(name, found)| found.ok_or_else(|| missing(name)))
+            .collect()
+    }
+
+    pub(super) fn network(&mut self) -> Result<NetworkSettings> {
+        let activation = self.optional("network.activation", |_, field| field.text())?;
+        Ok(NetworkSettings {
+            hidden: self.optional("network.hidden", Self::hidden)?,
+            activation: activation.map(str::to_owned),
+            inputs: self.optional("network.inputs", Self::inputs)?,
+            output: self.optional("network.output", Self::outputs)?,
+        })
+    }
+
+    fn hidden(&mut self, list: &Field<'a>) -> Result<Vec<usize>> {
+        list.check_length(MAX_DEPTH, "widths")?;
+        self.each(list, |reader, width| Ok(reader.whole(width, 1..=MAX_WIDTH as u64)? as usize))
+    }
+
+    fn inputs(&mut self, list: &Field<'a>) -> Result<Vec<Expr>> {
+        list.check_length(MAX_WIDTH, "formulas")?;
+        self.each(list, |reader, field| reader.parse(field, Scope::formula))
+    }
+
+    fn outputs(&mut self, list: &Field<'a>) -> Result<Vec<Expr>> {
+        self.one_for_each_unknown(list, list.elements().len(), "formula")?;
+        self.each(list, |reader, field| {
+            field.text()?;
+            let output = reader.parse(field, Scope::output)?;
+            if reader.scope.graph().has_field(output) {
+                return Ok(output);
+            }
+            let help = "use `net` in it, or `net1`, `net2` and so on for a system";
+            Err(field.refuse("this does not use the network, so it cannot be trained", help))
+        })
+    }
+
+    pub(super) fn loss(&mut self, conditions: &[Condition]) -> Result<LossSettings> {
+        let masses = |reader: &mut Self, list: &Field<'a>| reader.masses(list, conditions);
+        Ok(LossSettings {
+            residual_weight: self.optional("loss.residual_weight", Self::positive)?,
+            boundary_weight: self.optional("loss.boundary_weight", Self::positive)?,
+            boundary_masses: self.optional("loss.boundary_masses", masses)?,
+        })
+    }
+
+    fn masses(&mut self, list: &Field<'a>, conditions: &[Condition]) -> Result<Vec<f64>> {
+        if self.domain.dimension() > 1 {
+            let help = "remove it; here the boundary is weighted by its surface measure";
+            return Err(list.error("masses are for problems with one coordinate", help));
+        }
+        let masses = self.each(list, Self::number)?;
+        let ends: BTreeSet<_> = conditions.iter().flat_map(|c| c.place.faces()).collect();
+        let sum: f64 = masses.iter().sum();
+        let fault = if masses.len() != ends.len() {
+            let given = counted(masses.len(), "mass", "masses");
+            format!("{given} for {} with a condition", counted(ends.len(), "end", "ends"))
+        } else if masses.iter().any(|&mass| mass < 0.0) {
+            "a mass is negative".to_owned()
+        } else if (sum - 1.0).abs() > MASS_SLACK {
+            format!("the masses sum to {}, not 1", shortest(sum))
+        } else {
+            return Ok(masses);
+        };
+        let help = "give each end with a condition a share of 1, from left to right, \
+                    and scale them all with `boundary_weight`";
+        Err(list.error(fault, help))
+    }
+
+    pub(super) fn train(&mut self) -> Result<TrainSettings> {
+        Ok(TrainSettings {
+            optimizer: self.optional("train.optimizer", |_, field| optimizer(field))?,
+            steps: self
+                .optional("train.steps", |reader, field| reader.whole(field, 0..=MAX_STEPS))?,
+            seconds: self.optional("train.seconds", Self::positive)?,
+            learning_rate: self.optional("train.learning_rate", Self::positive)?,
+            precision: self.optional("train.precision", |_, field| field.choice(Precision::ALL))?,
+            keep: self.optional("train.keep", |_, field| field.choice(Keep::ALL))?,
+        })
+    }
+
+    pub(super) fn check(&mut self) -> Result<CheckSettings> {
+        Ok(CheckSettings { seconds: self.optional("check.seconds", Self::positive)? })
+    }
+}
+
+fn optimizer(field: &Field) -> Result<Optimizer> {
+    if let Ok(name @ ("lbfgs" | "gauss-newton")) = field.text() {
+        return Err(field.error(format!("`{name}` is not supported yet"), "use `adam` or `auto`"));
+    }
+    field.choice(Optimizer::ALL)
+}
