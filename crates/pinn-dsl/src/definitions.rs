@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::diagnostic::{Checked, Fault, brief};
 use crate::lower::{Context, Ingredient, Lowering, Value};
-use crate::symbols::{Symbol, Symbols};
+use crate::symbols::{Declared, Symbol, Symbols};
 use crate::syntax::Syntax;
 use crate::{Diagnostic, Scope, Source, parse};
 
@@ -63,6 +63,21 @@ impl Scope {
         let definition = &mut self.definitions[index];
         (definition.value, definition.ingredients) = (value, ingredients);
         Ok(())
+    }
+
+    /// Lets later text call `expr`, which may hold fields, by `name`. A name that is taken keeps its
+    /// meaning.
+    pub fn bind(&mut self, name: &str, expr: pinn_expr::Expr) {
+        let symbol = Symbol::Definition(self.definitions.len());
+        if self.symbols.declare(Declared::alone("name", name), symbol).is_ok() {
+            self.definitions.push(Definition {
+                name: name.to_string(),
+                value: Value::Scalar(expr),
+                ingredients: BTreeSet::from([Ingredient::Field, Ingredient::Coordinate]),
+                needs: Vec::new(),
+                used: true,
+            });
+        }
     }
 
     /// The definitions that nothing read so far has used, directly or through another, in the order

@@ -96,7 +96,7 @@ impl Symbols {
         Ok(symbols)
     }
 
-    fn declare(&mut self, declared: Declared, symbol: Symbol) -> Result<(), Diagnostic> {
+    pub fn declare(&mut self, declared: Declared, symbol: Symbol) -> Result<(), Diagnostic> {
         let name = declared.name;
         if !parse::is_name(name) || name.len() > MAX_NAME_BYTES {
             let help = format!(

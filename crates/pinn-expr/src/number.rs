@@ -1,6 +1,7 @@
 //! Exact rational literals.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 use num_bigint::BigInt;
 use num_rational::BigRational;
@@ -12,8 +13,15 @@ const MAX_DECIMAL_DIGITS: usize = 1300;
 
 /// An exact rational: `0.1` is one tenth. Arithmetic gives `None` if the result is undefined or
 /// would be too long to hold.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Number(BigRational);
+
+/// The fraction is always reduced, which spares the continued fraction that `BigRational` hashes.
+impl Hash for Number {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.0.numer(), self.0.denom()).hash(state);
+    }
+}
 
 impl Number {
     fn bounded(value: BigRational) -> Option<Self> {

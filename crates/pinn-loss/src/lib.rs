@@ -1,1 +1,87 @@
 //! The loss functionals of physics-informed neural networks.
+//!
+//! [`Empirical`] is the definition, on residuals that are numbers or candle tensors. [`Objective`]
+//! is the same loss of a whole problem as a weighted sum of squared rows, on the fused kernel.
+//!
+//! ```
+//! use pinn_loss::{Empirical, Masses, Weight};
+//!
+//! let masses = Masses::new(vec![0.25, 0.75])?;
+//! let loss = Empirical::exact_boundary(Weight::new(2.0)?, Weight::new(4.0)?, masses);
+//! assert_eq!(loss.value(&[-1.5, -3.0], &[0.0, 1.0])?, 14.25);
+//! # Ok::<(), pinn_loss::LossError>(())
+//! ```
+
+mod collocation;
+mod diagnose;
+mod empirical;
+mod objective;
+mod weights;
+
+pub use collocation::{Collocation, PointPlan};
+pub use diagnose::{NotFinite, describe_point};
+pub use empirical::Empirical;
+pub use objective::{Objective, Programs, RowWeights};
+pub use weights::{Masses, Weight};
+
+/// Why a loss cannot be set up or has no value.
+#[derive(Debug, thiserror::Error)]
+pub enum LossError {
+    /// A weight is not positive and finite.
+    #[error("a loss weight must be positive and finite, but it is {0}")]
+    Weight(f64),
+    /// The masses are not a probability measure.
+    #[error("boundary masses must not be negative and must sum to 1, but they are {0:?}")]
+    Masses(Vec<f64>),
+    /// The exact boundary sum needs every point once.
+    #[error(
+        "there are {masses} boundary masses but {values} boundary residuals; give one for each end"
+    )]
+    BoundaryCount {
+        /// The number of masses.
+        masses: usize,
+        /// The number of residuals.
+        values: usize,
+    },
+    /// A mean over no points.
+    #[error("the loss needs at least one {0} point")]
+    NoPoints(&'static str),
+    /// A residual that was passed in is NaN or infinite.
+    #[error(
+        "the {kind} residual at index {index} is {value}; the loss admits only finite residuals"
+    )]
+    Residual {
+        /// Interior or boundary.
+        kind: &'static str,
+        /// Its position.
+        index: usize,
+        /// Its value.
+        value: f64,
+    },
+    /// A residual of the problem is NaN or infinite.
+    #[error(transparent)]
+    NotFinite(#[from] NotFinite),
+    /// The boundary points do not cover the conditions.
+    #[error("points.boundary: {0}")]
+    Boundary(#[from] pinn_geometry::BoundaryError),
+    /// An equation or condition cannot be applied to the network.
+    #[error("in `{name}`: {cause}")]
+    Lower {
+        /// As it was written.
+        name: String,
+        /// The reason.
+        cause: pinn_symbolic::LowerError,
+    },
+    /// A tensor operation failed.
+    #[error(transparent)]
+    Candle(#[from] candle_core::Error),
+}
+
+impl From<LossError> for candle_core::Error {
+    fn from(error: LossError) -> Self {
+        match error {
+            LossError::Candle(error) => error,
+            other => Self::wrap(other),
+        }
+    }
+}

@@ -1,1 +1,34 @@
-//! Trial functions and the fused CPU kernel of pinn.
+//! Trial functions, and the fused CPU kernel that runs them.
+//!
+//! A [`Network`] is a multilayer perceptron between `inputs` and `output` formulas. A program
+//! lowered by `pinn-symbolic` says which derivatives to carry through it. The [`Kernel`] runs that
+//! program tile by tile: forward, rows and backward while the tile is in cache.
+
+mod kernel;
+mod shape;
+mod simd;
+mod trial;
+mod weight_file;
+
+pub use kernel::{Batch, Compiled, Kernel};
+pub use shape::{Layer, Shape};
+pub use simd::{InstructionSet, Real};
+pub use trial::{Evaluator, Network, Trial};
+pub use weight_file::WeightFile;
+
+/// Why a trial function cannot be built, read or evaluated.
+#[derive(Debug, thiserror::Error)]
+pub enum NetError {
+    /// The widths do not make a network.
+    #[error("a network needs at least one input and one hidden layer, and no layer of width 0")]
+    EmptyLayer,
+    /// The operator cannot be applied to the network.
+    #[error(transparent)]
+    Lower(#[from] pinn_symbolic::LowerError),
+    /// The operator cannot be applied to the formula.
+    #[error("the trial formula is not smooth enough here: {0}")]
+    NotSmooth(#[from] pinn_expr::DifferentiateError),
+    /// A weight file is damaged or does not fit the network.
+    #[error("the weights cannot be read: {0}")]
+    WeightFile(String),
+}

@@ -94,6 +94,11 @@ impl Problem {
         &self.scope
     }
 
+    /// The scope, to read further text into this problem's graph. What is there stays valid.
+    pub fn scope_mut(&mut self) -> &mut Scope {
+        &mut self.scope
+    }
+
     /// The store of its expressions.
     pub fn graph(&self) -> &Graph {
         self.scope.graph()

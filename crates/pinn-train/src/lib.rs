@@ -1,1 +1,7 @@
-//! Optimizers and the training loop of pinn.
+//! Optimizers, and the training loop that its caller can observe and stop.
+
+mod adam;
+mod run;
+
+pub use adam::Adam;
+pub use run::{Budget, Diverged, Optimizer, Progress, Stop, Training, train};

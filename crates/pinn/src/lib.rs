@@ -1,1 +1,42 @@
 //! Write a PDE as text, get a neural network that solves it, and learn whether it is right.
+//!
+//! ```
+//! let problem = pinn::Problem::builder("-u_xx - f")
+//!     .domain("x in (0, 1)")
+//!     .define("f", "pi^2 * sin(pi*x)")
+//!     .condition("u = 0 on boundary")
+//!     .tolerance(0.05)
+//!     .build()?;
+//! let solution = pinn::solve(&problem)?;
+//! println!("{}", solution.check()?);
+//! let middle = solution.eval("u", &[[0.5]])?;
+//! assert!((middle[0] - 1.0).abs() < 0.05);
+//! # Ok::<(), pinn::Error>(())
+//! ```
+//!
+//! [`Study`] runs many seeds and saves them. [`candle`] serves a training loop of your own. Work
+//! runs on the current rayon pool, and no result depends on its size.
+
+pub mod candle;
+mod error;
+mod explain;
+mod memory;
+mod plan;
+mod predict;
+mod solution;
+mod solve;
+mod store;
+mod study;
+mod summary;
+mod table;
+
+pub use error::Error;
+pub use explain::{Explanation, explain};
+pub use pinn_eval::{Check, Short, Spread, Statistics, Verdict};
+pub use pinn_geometry::{Points, Sampler};
+pub use pinn_problem::{Keep, Optimizer, Precision, Problem, ProblemBuilder};
+pub use pinn_train::{Stop, Training};
+pub use predict::{Prediction, Where};
+pub use solution::Solution;
+pub use solve::{Progress, solve, solve_seed};
+pub use study::{Destination, Outcome, Run, Study};

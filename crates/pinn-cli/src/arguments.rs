@@ -1,0 +1,115 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, value_parser};
+
+/// Solve a PDE that is written as text, and learn whether the answer is right.
+#[derive(Debug, Parser)]
+#[command(name = "pinn", version, after_help = EXIT_STATUS)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Use this many threads [default: every core]. No result depends on it
+    #[arg(long, global = true, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+}
+
+const EXIT_STATUS: &str = "Exit status: 0 if every verdict is plausible or none was asked for, \
+3 if one is doubtful or wrong, 2 for bad input, 1 for any other failure.";
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Train a network for a problem file, check it, and save the run
+    Solve(Solve),
+    /// Judge a saved run, or a formula
+    Check(Check),
+    /// Write a run's fields, or any formulas, at points as CSV
+    Predict(Predict),
+    /// Show how a problem file was read, its lowered program, and what was chosen for it
+    Explain(Explain),
+}
+
+#[derive(Debug, Args)]
+pub struct Overrides {
+    /// Change a key of the problem, as in --set train.steps=500
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct Format {
+    /// Print one JSON value instead of text
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Solve {
+    /// The problem file
+    pub file: PathBuf,
+    /// Run this seed
+    #[arg(long, value_name = "N", default_value_t = 0, conflicts_with = "seeds")]
+    pub seed: u64,
+    /// Run this many seeds in parallel, counting from 0
+    #[arg(long, value_name = "COUNT", value_parser = value_parser!(u64).range(1..))]
+    pub seeds: Option<u64>,
+    /// Save each run as DIR/seed-N [default: a new folder under runs/]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Replace runs that are in DIR already
+    #[arg(long)]
+    pub force: bool,
+    /// Train and save, but give no verdict
+    #[arg(long)]
+    pub no_check: bool,
+    #[command(flatten)]
+    pub overrides: Overrides,
+    #[command(flatten)]
+    pub format: Format,
+}
+
+#[derive(Debug, Args)]
+pub struct Check {
+    /// The folder of a run, or a problem file with --trial
+    #[arg(value_name = "RUN|FILE")]
+    pub path: PathBuf,
+    /// Judge this formula; for a system, give one for each unknown
+    #[arg(long, value_name = "FORMULA", allow_hyphen_values = true)]
+    pub trial: Vec<String>,
+    #[command(flatten)]
+    pub overrides: Overrides,
+    #[command(flatten)]
+    pub format: Format,
+}
+
+#[derive(Debug, Args)]
+#[command(group = clap::ArgGroup::new("points").required(true))]
+pub struct Predict {
+    /// The folder of a run
+    pub run: PathBuf,
+    /// At the rows of this file, which has a column named after each coordinate
+    #[arg(long, value_name = "CSV", group = "points")]
+    pub at: Option<PathBuf>,
+    /// On a grid with N points along each axis
+    #[arg(long, value_name = "N", group = "points")]
+    pub grid: Option<usize>,
+    /// Write this instead of the fields, such as u_x or residual
+    #[arg(long, value_name = "FORMULA", allow_hyphen_values = true)]
+    pub expr: Vec<String>,
+    /// Write to this file instead of standard output
+    #[arg(long, value_name = "FILE")]
+    pub out: Option<PathBuf>,
+    #[command(flatten)]
+    pub overrides: Overrides,
+}
+
+#[derive(Debug, Args)]
+pub struct Explain {
+    /// The problem file
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub overrides: Overrides,
+    #[command(flatten)]
+    pub format: Format,
+}

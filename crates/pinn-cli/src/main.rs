@@ -1,0 +1,167 @@
+//! The `pinn` command.
+
+mod arguments;
+mod progress;
+
+use std::fmt::Display;
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use arguments::{Arguments, Command, Format, Overrides};
+use clap::Parser;
+use pinn::{Destination, Error, Problem, Solution, Study, Verdict, Where};
+use serde::Serialize;
+
+/// The exit status.
+#[derive(Clone, Copy)]
+enum Status {
+    Fine = 0,
+    Failure = 1,
+    BadInput = 2,
+    NotRight = 3,
+}
+
+impl From<Option<Verdict>> for Status {
+    fn from(verdict: Option<Verdict>) -> Self {
+        if verdict >= Some(Verdict::Doubtful) { Self::NotRight } else { Self::Fine }
+    }
+}
+
+impl From<&Error> for Status {
+    fn from(error: &Error) -> Self {
+        if error.is_bad_input() { Self::BadInput } else { Self::Failure }
+    }
+}
+
+fn main() -> ExitCode {
+    let status = run(Arguments::parse()).unwrap_or_else(|error| {
+        tell(format_args!("error: {error}"));
+        Status::from(&error)
+    });
+    ExitCode::from(status as u8)
+}
+
+fn run(arguments: Arguments) -> Result<Status, Error> {
+    if let Some(threads) = arguments.threads {
+        rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()?;
+    }
+    match arguments.command {
+        Command::Solve(arguments) => solve(arguments),
+        Command::Check(arguments) => check(arguments),
+        Command::Predict(arguments) => predict(arguments),
+        Command::Explain(arguments::Explain { file, overrides, format }) => {
+            print(&pinn::explain(&read_problem(&file, &overrides)?)?, &format)?;
+            Ok(Status::Fine)
+        }
+    }
+}
+
+fn solve(arguments: arguments::Solve) -> Result<Status, Error> {
+    let problem = read_problem(&arguments.file, &arguments.overrides)?;
+    let destination = match arguments.out {
+        Some(folder) if arguments.force => Destination::Replace(folder),
+        Some(folder) => Destination::Folder(folder),
+        None => Destination::NewFolder(
+            Path::new("runs").join(arguments.file.file_stem().unwrap_or("run".as_ref())),
+        ),
+    };
+    let seeds = arguments.seeds.map_or(arguments.seed..=arguments.seed, |count| 0..=count - 1);
+    let outcome = {
+        let bar = progress::Bar::new(arguments.seeds.unwrap_or(1));
+        let observer = |progress| bar.observe(progress);
+        let study =
+            Study::new(&problem).seeds(seeds).check(!arguments.no_check).save_to(destination);
+        if bar.is_hidden() { study } else { study.observe(&observer) }.run()?
+    };
+
+    let failures: Vec<_> =
+        outcome.runs.iter().filter_map(|run| Some((run.seed, run.failure.as_ref()?))).collect();
+    let all_failed = failures.len() == outcome.runs.len();
+    if arguments.format.json || !all_failed {
+        print(&outcome, &arguments.format)?;
+    }
+    for (seed, error) in &failures {
+        tell(format_args!("error: seed {seed}: {error}"));
+    }
+    Ok(match failures.first() {
+        Some(&(_, error)) if all_failed => error.into(),
+        Some(_) => Status::Failure,
+        None => outcome.verdict().into(),
+    })
+}
+
+fn check(arguments: arguments::Check) -> Result<Status, Error> {
+    let path = &arguments.path;
+    let solution = if !arguments.trial.is_empty() {
+        Solution::from_formulas(&read_problem(path, &arguments.overrides)?, &arguments.trial)?
+    } else if path.is_file() {
+        let path = path.display();
+        return Err(Error::Argument(format!(
+            "{path} is a file; give the folder of a run, or a problem file with --trial FORMULA"
+        )));
+    } else {
+        Solution::load(path, &arguments.overrides.set)?
+    };
+    let check = solution.check()?;
+    print(&check, &arguments.format)?;
+    Ok(Some(check.verdict).into())
+}
+
+fn predict(arguments: arguments::Predict) -> Result<Status, Error> {
+    if let Some(out) = &arguments.out {
+        refuse_bad_output(out, arguments.at.as_deref())?;
+    }
+    let solution = Solution::load(&arguments.run, &arguments.overrides.set)?;
+    let at = arguments.at.map_or(Where::Grid(arguments.grid.unwrap_or(0)), Where::File);
+    let prediction = solution.predict(&arguments.expr, &at)?;
+    match arguments.out {
+        Some(path) => prediction.save_csv(&path)?,
+        None => to_standard_output(prediction.write_csv(io::stdout().lock()))?,
+    }
+    Ok(Status::Fine)
+}
+
+fn refuse_bad_output(out: &Path, input: Option<&Path>) -> Result<(), Error> {
+    let extension = out.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let cause = if !["", "csv", "txt", "dat"].contains(&extension.as_str()) {
+        "predictions are written as CSV; end the name in .csv"
+    } else if input.is_some_and(|input| {
+        out.canonicalize().is_ok_and(|out| input.canonicalize().ok() == Some(out))
+    }) {
+        "this is the file of points, which would be lost; write to another"
+    } else {
+        return Ok(());
+    };
+    Err(Error::File { path: out.to_owned(), cause: cause.to_string() })
+}
+
+fn read_problem(file: &Path, overrides: &Overrides) -> Result<Problem, Error> {
+    let problem = Problem::from_file(file, &overrides.set)?;
+    problem.warnings().iter().for_each(|warning| tell(format_args!("warning: {warning}")));
+    Ok(problem)
+}
+
+fn print(value: &(impl Display + Serialize), format: &Format) -> Result<(), Error> {
+    let text = if format.json {
+        serde_json::to_string_pretty(value).map_err(io::Error::from)
+    } else {
+        Ok(value.to_string())
+    };
+    to_standard_output(text.and_then(|text| writeln!(io::stdout(), "{text}")))
+}
+
+/// A reader that has seen enough, such as `head`, is no failure.
+fn to_standard_output(written: io::Result<()>) -> Result<(), Error> {
+    match written {
+        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
+            Err(Error::Write { path: "standard output".into(), cause })
+        }
+        _ => Ok(()),
+    }
+}
+
+fn tell(message: impl Display) {
+    // If standard error is closed there is nobody left to tell.
+    let _ = writeln!(io::stderr(), "{message}");
+}

@@ -1,0 +1,70 @@
+//! The `pinn` binary, as scripts and people use it.
+
+mod bad_input;
+mod runs;
+
+use std::fs;
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+const POISSON: &str = r#"
+equation = "-u_xx = 2"
+domain = "x in (0, 1)"
+conditions = ["u(0) = 0", "u(1) = 0"]
+exact = "x*(1 - x)"
+tolerance = 0.05
+"#;
+
+/// An empty folder with the problem in `p.toml`.
+struct Folder(TempDir);
+
+struct Ended {
+    status: i32,
+    out: String,
+    err: String,
+}
+
+impl Folder {
+    fn with(problem: &str) -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        fs::write(folder.path("p.toml"), problem).unwrap();
+        folder
+    }
+
+    fn path(&self, name: &str) -> std::path::PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn run(&self, arguments: &[&str]) -> Ended {
+        let output = Command::new(env!("CARGO_BIN_EXE_pinn"))
+            .current_dir(&self.0)
+            .args(arguments)
+            .output()
+            .unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Ended {
+            status: output.status.code().unwrap(),
+            out: text(output.stdout),
+            err: text(output.stderr),
+        }
+    }
+
+    /// Runs a command line whose arguments hold no spaces.
+    fn pinn(&self, line: &str) -> Ended {
+        self.run(&line.split(' ').collect::<Vec<_>>())
+    }
+}
+
+impl Ended {
+    #[track_caller]
+    fn expect(self, status: i32) -> Self {
+        assert_eq!(self.status, status, "{}{}", self.out, self.err);
+        self
+    }
+
+    fn json(&self) -> Value {
+        serde_json::from_str(&self.out).unwrap()
+    }
+}

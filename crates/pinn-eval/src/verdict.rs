@@ -1,0 +1,57 @@
+//! From the figures of a check to a verdict and its reasons.
+
+use crate::{Estimated, Short, TrueError, Verdict};
+
+/// Fresh points disagree with the trained ones if their residual is this many times larger.
+const GAP: f64 = 10.0;
+/// An estimate this far inside the tolerance is rounding, in which a gap means nothing.
+const NEGLIGIBLE: f64 = 1e-6;
+
+impl Estimated {
+    /// Why the tolerance may not be met, without a look at the solution. Empty if it is plausible.
+    pub fn doubts(&self) -> Vec<String> {
+        let mut doubts = self.faults.clone();
+        let negligible = self.estimate.as_ref().is_some_and(|e| e.max <= NEGLIGIBLE * e.allowed);
+        for residual in self.residuals.iter().filter(|_| !negligible) {
+            if let Some(trained) =
+                residual.trained_rms.filter(|trained| residual.fresh_rms > GAP * trained)
+            {
+                doubts.push(format!(
+                    "`{}` has a residual of {} at fresh points but {} where it was trained; use more points",
+                    residual.name,
+                    Short(residual.fresh_rms),
+                    Short(trained),
+                ));
+            }
+        }
+        match &self.estimate {
+            Some(estimate) if estimate.max <= estimate.allowed => {}
+            Some(estimate) => doubts.push(format!(
+                "the error may be as large as {}, above the allowed {}; train for longer, or raise `tolerance`",
+                Short(estimate.max),
+                Short(estimate.allowed),
+            )),
+            None => doubts.push(
+                "no rule turns this problem's residuals into an error, and a small residual alone \
+                 promises nothing; compare with a known solution"
+                    .to_string(),
+            ),
+        }
+        doubts
+    }
+}
+
+pub(crate) fn decide(
+    mut reasons: Vec<String>,
+    error: Option<&TrueError>,
+) -> (Verdict, Vec<String>) {
+    if let Some(worst) = error.map(|error| &error.worst).filter(|worst| worst.max > worst.allowed) {
+        let (field, max, allowed) = (&worst.field, Short(worst.max), Short(worst.allowed));
+        reasons.insert(
+            0,
+            format!("{field} differs from `exact` by {max}, above the allowed {allowed}"),
+        );
+        return (Verdict::Wrong, reasons);
+    }
+    (if reasons.is_empty() { Verdict::Plausible } else { Verdict::Doubtful }, reasons)
+}

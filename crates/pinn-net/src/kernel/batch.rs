@@ -1,0 +1,131 @@
+//! A lowered program compiled for the kernel, and the points that it runs on.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use pinn_expr::{Float, Tape};
+use pinn_geometry::Points;
+use pinn_symbolic::{Fixed, Program, Stage};
+use rayon::prelude::*;
+
+use crate::simd::{Real, Routine};
+
+/// Points that one task evaluates the field-free terms at.
+const POINTS_A_TASK: usize = 1024;
+
+/// The inputs of the network that are not zero in one channel. Most derivatives of most inputs are.
+#[derive(Debug)]
+pub(super) struct InputJet {
+    pub inputs: Range<usize>,
+    pub values: Vec<Fixed>,
+}
+
+/// A [`Program`] as routines in one precision.
+#[derive(Debug)]
+pub struct Compiled<T> {
+    fixed: Tape,
+    pub(super) channels: usize,
+    pub(super) columns: usize,
+    pub(super) rows: usize,
+    /// The channels, then the values that are saved for the backward pass.
+    pub(super) activation_outputs: usize,
+    pub(super) input_jets: Vec<InputJet>,
+    pub(super) activate: Routine<T>,
+    pub(super) activate_back: Routine<T>,
+    pub(super) head: Routine<T>,
+    pub(super) head_back: Routine<T>,
+}
+
+impl<T: Real> Compiled<T> {
+    /// Compiles `program`.
+    pub fn new(program: &Program) -> Arc<Self> {
+        let (channels, columns) = (program.channels.len(), program.fixed.outputs().len());
+        let (activation, head): (&Stage, &Stage) = (&program.activation, &program.head);
+        let activation_outputs = activation.forward.outputs().len();
+        let (net, rows) = (head.backward.outputs().len(), head.forward.outputs().len());
+        Arc::new(Self {
+            fixed: program.fixed.clone(),
+            channels,
+            columns,
+            rows,
+            activation_outputs,
+            input_jets: program.input_jets.iter().map(|jet| nonzero_part(jet)).collect(),
+            activate: Routine::compile(&activation.forward, [channels, 0, 0]),
+            activate_back: Routine::compile(
+                &activation.backward,
+                [channels, activation_outputs, channels],
+            ),
+            head: Routine::compile(&head.forward, [net, columns, 0]),
+            head_back: Routine::compile(&head.backward, [net, columns, rows]),
+        })
+    }
+
+    pub(super) fn routines(&self) -> [&Routine<T>; 4] {
+        [&self.activate, &self.activate_back, &self.head, &self.head_back]
+    }
+}
+
+fn nonzero_part(jet: &[Fixed]) -> InputJet {
+    let is_nonzero = |value: &Fixed| !matches!(value, Fixed::Constant(0.0));
+    let start = jet.iter().position(is_nonzero).unwrap_or(0);
+    let end = jet.iter().rposition(is_nonzero).map_or(0, |last| last + 1);
+    InputJet { inputs: start..end, values: jet[start..end].to_vec() }
+}
+
+/// A program and some points, with the terms that hold no field already evaluated.
+#[derive(Debug)]
+pub struct Batch<T> {
+    pub(super) program: Arc<Compiled<T>>,
+    pub(super) points: usize,
+    /// Point by point.
+    columns: Vec<T>,
+}
+
+impl<T: Real> Batch<T> {
+    /// Evaluates the field-free terms of `program` at `points`, in `f64`.
+    pub fn new(program: Arc<Compiled<T>>, points: &Points) -> Self {
+        let columns = evaluate_at(&program.fixed, points);
+        Self { program, points: points.len(), columns }
+    }
+
+    /// The number of values that it gives: one for each row at each point.
+    pub fn row_count(&self) -> usize {
+        self.points * self.program.rows
+    }
+
+    /// Copies the values of `source` at the points from `first` on.
+    pub(super) fn gather(&self, source: Fixed, first: usize, into: &mut [T]) {
+        match source {
+            Fixed::Constant(value) => into.fill(T::of(value)),
+            Fixed::Column(column) => {
+                let width = self.program.columns;
+                for (value, point) in
+                    into.iter_mut().zip(self.columns[first * width..].chunks_exact(width))
+                {
+                    *value = point[column];
+                }
+            }
+        }
+    }
+}
+
+/// The outputs of `tape`, point by point. Its inputs are the coordinates and then the normal.
+pub(crate) fn evaluate_at<T: Real>(tape: &Tape, points: &Points) -> Vec<T> {
+    let (width, dimension) = (tape.outputs().len(), points.dimension());
+    let mut values = vec![T::zero(); points.len() * width];
+    let tasks = values.par_chunks_mut((POINTS_A_TASK * width).max(1)).enumerate();
+    tasks.for_each(|(task, values)| {
+        let (mut inputs, mut trace) = (vec![f64::NAN; tape.input_count()], Vec::new());
+        for (index, row) in (task * POINTS_A_TASK..).zip(values.chunks_exact_mut(width)) {
+            inputs[..dimension].copy_from_slice(points.point(index));
+            if let Some(normal) = points.normal(index) {
+                inputs[dimension..2 * dimension].copy_from_slice(normal);
+            }
+            let Ok(()) = tape.trace(&Float, &inputs, &mut trace);
+            for (value, &step) in row.iter_mut().zip(tape.outputs()) {
+                *value = T::of(trace[step]);
+            }
+        }
+    });
+    values
+}

@@ -1,0 +1,177 @@
+//! The fused CPU kernel: the rows of some programs, and their gradient in the weights.
+//!
+//! Nothing is allocated once each thread has run its first tile. The threads are those of the
+//! current rayon pool.
+
+mod batch;
+mod packed;
+mod schedule;
+mod tile;
+
+use std::sync::{Mutex, PoisonError};
+
+pub(crate) use batch::evaluate_at;
+pub use batch::{Batch, Compiled};
+use packed::{PackedWeights, Packing};
+use schedule::Tile;
+use tile::{Pass, Workspace};
+
+use crate::Shape;
+use crate::simd::{Aligned, InstructionSet, Real};
+
+/// Gives a row's adjoint from its index and its value.
+trait Adjoint<T>: Fn(usize, T) -> T + Sync {}
+impl<T, F: Fn(usize, T) -> T + Sync> Adjoint<T> for F {}
+
+/// Runs a perceptron on some [`Batch`]es. Their rows form one vector: batch by batch, and within a
+/// batch point by point.
+#[derive(Debug)]
+pub struct Kernel<T> {
+    shared: Shared<T>,
+    chunks: Vec<Chunk<T>>,
+}
+
+/// What every thread reads.
+#[derive(Debug)]
+struct Shared<T> {
+    set: InstructionSet,
+    lanes: usize,
+    shape: Shape,
+    packing: Packing,
+    weights: PackedWeights<T>,
+    batches: Vec<Batch<T>>,
+    /// By thread, so that no lock is ever waited for.
+    workspaces: Vec<Mutex<Option<Workspace<T>>>>,
+}
+
+#[derive(Debug)]
+struct Chunk<T> {
+    tiles: Vec<Tile>,
+    row_count: usize,
+    /// Empty until a gradient is asked for.
+    gradient: Aligned<T>,
+}
+
+impl<T: Real> Kernel<T> {
+    /// A kernel on the best instruction set. The batches' programs must have been lowered for a
+    /// network with the inputs and outputs of `shape`.
+    pub fn new(shape: &Shape, batches: Vec<Batch<T>>) -> Self {
+        Self::on(InstructionSet::best(), shape, batches)
+    }
+
+    /// A kernel on the given instruction set.
+    pub fn on(set: InstructionSet, shape: &Shape, batches: Vec<Batch<T>>) -> Self {
+        let chunk = |tiles: Vec<Tile>| Chunk {
+            row_count: tiles.iter().map(|tile| tile.rows.len()).sum(),
+            tiles,
+            gradient: Aligned::zeros(0),
+        };
+        let chunks = schedule::schedule(shape, &batches).into_iter().map(chunk).collect();
+        let lanes = set.lanes::<T>();
+        let packing = Packing::new(shape, lanes);
+        let workspaces = (0..rayon::current_num_threads()).map(|_| Mutex::new(None)).collect();
+        let (shape, weights) = (shape.clone(), packing.zero_weights());
+        Self { shared: Shared { set, lanes, shape, packing, weights, batches, workspaces }, chunks }
+    }
+
+    /// About how many bytes a kernel takes to run `program` at `points` points on `threads` threads.
+    pub fn bytes_needed(
+        shape: &Shape,
+        program: &Compiled<T>,
+        points: usize,
+        threads: usize,
+    ) -> f64 {
+        let copies = 2 + schedule::chunk_count(shape, points.saturating_mul(program.channels));
+        let neurons: usize = shape.hidden().iter().sum();
+        let tile = schedule::tile_points(shape, program.channels) * 4 * program.activation_outputs;
+        let values =
+            [(copies, shape.weight_count()), (points, program.columns), (threads * tile, neurons)];
+        values.iter().map(|&(count, len)| count as f64 * len as f64).sum::<f64>()
+            * size_of::<T>() as f64
+    }
+
+    /// The length of the vector of rows.
+    pub fn row_count(&self) -> usize {
+        self.chunks.iter().map(|chunk| chunk.row_count).sum()
+    }
+
+    /// Computes the rows at the flat `weights`.
+    pub fn rows(&mut self, weights: &[T], rows: &mut [T]) {
+        self.shared.packing.pack(weights, &mut self.shared.weights);
+        self.shared.sweep(&mut self.chunks, rows, None::<&fn(usize, T) -> T>);
+    }
+
+    /// Computes the rows, and in the same pass the sum of their gradients, each multiplied by
+    /// `adjoint(index, value)`.
+    pub fn rows_and_gradient(
+        &mut self,
+        weights: &[T],
+        adjoint: impl Fn(usize, T) -> T + Sync,
+        rows: &mut [T],
+        gradient: &mut [T],
+    ) {
+        let shared = &mut self.shared;
+        shared.packing.pack(weights, &mut shared.weights);
+        shared.packing.pack_transposes(weights, &mut shared.weights);
+        shared.sweep(&mut self.chunks, rows, Some(&adjoint));
+        shared.packing.unpack(&self.chunks[0].gradient, gradient);
+    }
+}
+
+impl<T: Real> Shared<T> {
+    /// Runs `chunks`, and leaves the sum of their gradients in the first.
+    fn sweep(&self, chunks: &mut [Chunk<T>], rows: &mut [T], adjoint: Option<&impl Adjoint<T>>) {
+        if let [chunk] = chunks {
+            return self.run(chunk, rows, adjoint);
+        }
+        let (left, right) = chunks.split_at_mut(chunks.len() / 2);
+        let (left_rows, right_rows) =
+            rows.split_at_mut(left.iter().map(|chunk| chunk.row_count).sum());
+        rayon::join(
+            || self.sweep(left, left_rows, adjoint),
+            || self.sweep(right, right_rows, adjoint),
+        );
+        if adjoint.is_some() {
+            for (sum, &term) in left[0].gradient.iter_mut().zip(right[0].gradient.iter()) {
+                *sum += term;
+            }
+        }
+    }
+
+    fn run(&self, chunk: &mut Chunk<T>, mut rows: &mut [T], adjoint: Option<&impl Adjoint<T>>) {
+        let thread = rayon::current_thread_index().unwrap_or(0) % self.workspaces.len();
+        let mut guard = self.workspaces[thread].lock().unwrap_or_else(PoisonError::into_inner);
+        let space = guard.get_or_insert_with(|| self.new_workspace());
+        if adjoint.is_some() && chunk.gradient.is_empty() {
+            chunk.gradient = Aligned::zeros(self.packing.len());
+        } else if adjoint.is_some() {
+            chunk.gradient.fill(T::zero());
+        }
+        for tile in &chunk.tiles {
+            let pass = Pass {
+                set: self.set,
+                packing: &self.packing,
+                weights: &self.weights,
+                batch: &self.batches[tile.batch],
+                points: tile.points.clone(),
+                padded_points: tile.points.len().next_multiple_of(self.lanes),
+            };
+            let values;
+            (values, rows) = rows.split_at_mut(tile.rows.len());
+            pass.forward(space, values);
+            if let Some(adjoint) = adjoint {
+                let of_row = |row: usize| adjoint(tile.rows.start + row, values[row]);
+                pass.backward(space, of_row, &mut chunk.gradient);
+            }
+        }
+    }
+
+    fn new_workspace(&self) -> Workspace<T> {
+        let tile_points = |batch: &Batch<T>| {
+            schedule::tile_points(&self.shape, batch.program.channels).min(batch.points)
+        };
+        let loads: Vec<_> =
+            self.batches.iter().map(|batch| (&*batch.program, tile_points(batch))).collect();
+        Workspace::new(&self.packing, self.lanes, &loads)
+    }
+}

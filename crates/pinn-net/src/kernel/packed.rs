@@ -1,0 +1,141 @@
+//! Weights and gradients with their rows padded to whole registers.
+
+use std::ops::Range;
+
+use crate::simd::{Aligned, Real};
+use crate::{Layer, Shape};
+
+/// One layer within a packed vector.
+#[derive(Clone, Debug)]
+pub struct PackedLayer {
+    pub flat: Layer,
+    pub padded_inputs: usize,
+    pub padded_outputs: usize,
+    /// A padded row for each input. The output layer is narrow, so it has one for each output.
+    pub matrix: Range<usize>,
+    pub bias: Range<usize>,
+    /// In the transposes: a padded row for each output. Only between two hidden layers.
+    pub transpose: Range<usize>,
+}
+
+/// Where each layer lies once packed.
+#[derive(Clone, Debug)]
+pub struct Packing {
+    pub hidden: Vec<PackedLayer>,
+    pub output: PackedLayer,
+}
+
+/// Weights as the kernel reads them. The padding is zero.
+#[derive(Debug)]
+pub struct PackedWeights<T> {
+    pub values: Aligned<T>,
+    pub transposes: Aligned<T>,
+}
+
+impl Packing {
+    pub fn new(shape: &Shape, lanes: usize) -> Self {
+        let (mut end, mut transposes_end) = (0, 0);
+        let last = shape.hidden().len();
+        let next = |end: &mut usize, len: usize| {
+            *end += len;
+            *end - len..*end
+        };
+        let pack = |(index, flat): (usize, Layer)| {
+            let padded_inputs = flat.inputs.next_multiple_of(lanes);
+            let padded_outputs = flat.outputs.next_multiple_of(lanes);
+            let (by_input, by_output) =
+                (flat.inputs * padded_outputs, flat.outputs * padded_inputs);
+            let is_inner = 0 < index && index < last;
+            PackedLayer {
+                matrix: next(&mut end, if index == last { by_output } else { by_input }),
+                bias: next(&mut end, padded_outputs),
+                transpose: next(&mut transposes_end, if is_inner { by_output } else { 0 }),
+                flat,
+                padded_inputs,
+                padded_outputs,
+            }
+        };
+        let mut hidden: Vec<_> = shape.layers().enumerate().map(pack).collect();
+        let output = hidden.remove(last);
+        Self { hidden, output }
+    }
+
+    pub fn len(&self) -> usize {
+        self.output.bias.end
+    }
+
+    pub fn zero_weights<T: Real>(&self) -> PackedWeights<T> {
+        let transposes = Aligned::zeros(self.output.transpose.end);
+        PackedWeights { values: Aligned::zeros(self.len()), transposes }
+    }
+
+    /// Copies `flat` into `packed.values`.
+    pub fn pack<T: Real>(&self, flat: &[T], packed: &mut PackedWeights<T>) {
+        let values = &mut *packed.values;
+        self.for_each_run(|from, to| values[to..][..from.len()].copy_from_slice(&flat[from]));
+        let layer = &self.output;
+        let to = &mut values[layer.matrix.clone()];
+        transpose(&flat[layer.flat.matrix.clone()], layer.flat.outputs, to, layer.padded_inputs);
+    }
+
+    /// Fills `packed.transposes`, which only the backward pass reads.
+    pub fn pack_transposes<T: Real>(&self, flat: &[T], packed: &mut PackedWeights<T>) {
+        for layer in &self.hidden[1..] {
+            let to = &mut packed.transposes[layer.transpose.clone()];
+            transpose(
+                &flat[layer.flat.matrix.clone()],
+                layer.flat.outputs,
+                to,
+                layer.padded_inputs,
+            );
+        }
+    }
+
+    /// The inverse of [`Packing::pack`].
+    pub fn unpack<T: Real>(&self, packed: &[T], flat: &mut [T]) {
+        self.for_each_run(|to, from| flat[to.clone()].copy_from_slice(&packed[from..][..to.len()]));
+        let layer = &self.output;
+        for (input, row) in
+            flat[layer.flat.matrix.clone()].chunks_mut(layer.flat.outputs).enumerate()
+        {
+            for (output, value) in row.iter_mut().enumerate() {
+                *value = packed[layer.matrix.start + output * layer.padded_inputs + input];
+            }
+        }
+    }
+
+    /// Calls `copy(flat range, packed start)` for all weights but the output layer's matrix.
+    fn for_each_run(&self, mut copy: impl FnMut(Range<usize>, usize)) {
+        for layer in &self.hidden {
+            let (start, width) = (layer.flat.matrix.start, layer.flat.outputs);
+            if width == layer.padded_outputs {
+                copy(start..layer.flat.bias.end, layer.matrix.start);
+                continue;
+            }
+            // The bias is one more row in both layouts.
+            for row in 0..=layer.flat.inputs {
+                let from = start + row * width;
+                copy(from..from + width, layer.matrix.start + row * layer.padded_outputs);
+            }
+        }
+        copy(self.output.flat.bias.clone(), self.output.bias.start);
+    }
+}
+
+/// Works on a band of rows at a time, so that each line of `to` is written at once.
+fn transpose<T: Copy>(from: &[T], width: usize, to: &mut [T], stride: usize) {
+    const BAND: usize = 8;
+    let bands = from.chunks_exact(BAND * width);
+    let (rest, done) = (bands.remainder(), bands.len() * BAND);
+    for (band, rows) in bands.enumerate() {
+        let rows: [&[T]; BAND] = std::array::from_fn(|i| &rows[i * width..][..width]);
+        for (column, line) in (0..width).zip(to.chunks_exact_mut(stride)) {
+            line[band * BAND..][..BAND].copy_from_slice(&rows.map(|row| row[column]));
+        }
+    }
+    for (row, values) in rest.chunks_exact(width).enumerate() {
+        for (&value, line) in values.iter().zip(to.chunks_exact_mut(stride)) {
+            line[done + row] = value;
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! Trial functions, and formulas of them evaluated at points.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use candle_core::{DType, Device, Tensor};
+use candle_nn::Linear;
+use pinn_expr::{Expr, Graph, Tape, Variable};
+use pinn_geometry::Points;
+use pinn_symbolic::{TrialForm, lower};
+
+use crate::kernel::evaluate_at;
+use crate::shape::transposed;
+use crate::{Batch, Compiled, Kernel, Layer, NetError, Shape};
+
+/// A perceptron with its weights, and the formulas that turn it into fields.
+#[derive(Clone, Debug)]
+pub struct Network {
+    /// The inputs, activation and outputs.
+    pub form: TrialForm,
+    /// The widths.
+    pub shape: Shape,
+    /// Laid out as [`Shape::layers`] says.
+    pub weights: Vec<f64>,
+}
+
+impl Network {
+    /// The layers as candle's, for [`pinn_symbolic::CandleProgram::rows`].
+    pub fn candle_layers(&self, dtype: DType, device: &Device) -> candle_core::Result<Vec<Linear>> {
+        let linear = |layer: Layer| {
+            let matrix = transposed(&self.weights[layer.matrix], layer.outputs);
+            let matrix = Tensor::from_vec(matrix, (layer.outputs, layer.inputs), device)?;
+            let bias = Tensor::new(&self.weights[layer.bias], device)?;
+            Ok(Linear::new(matrix.to_dtype(dtype)?, Some(bias.to_dtype(dtype)?)))
+        };
+        self.shape.layers().map(linear).collect()
+    }
+}
+
+/// A candidate solution. Its expressions belong to the problem's graph.
+#[derive(Clone, Debug)]
+pub enum Trial {
+    /// A network.
+    Network(Network),
+    /// A formula of the coordinates for each field.
+    Formulas {
+        /// The number of coordinates.
+        dimension: usize,
+        /// By field.
+        fields: Vec<Expr>,
+    },
+}
+
+/// Some expressions of a [`Trial`], ready to evaluate in `f64`.
+#[derive(Debug)]
+pub struct Evaluator<'a>(Method<'a>);
+
+#[derive(Debug)]
+enum Method<'a> {
+    Kernel(&'a Network, Arc<Compiled<f64>>),
+    Tape(Tape),
+}
+
+impl Trial {
+    /// Prepares `rows`, which may use the fields, their derivatives, coordinates and normals.
+    pub fn evaluator(&self, graph: &Graph, rows: &[Expr]) -> Result<Evaluator<'_>, NetError> {
+        let has_field = rows.iter().any(|&row| graph.has_field(row));
+        let (dimension, fields) = match self {
+            Self::Network(network) if has_field => {
+                let program = Compiled::new(&lower(graph, rows, &network.form)?);
+                return Ok(Evaluator(Method::Kernel(network, program)));
+            }
+            Self::Network(network) => (network.form.dimension, &[][..]),
+            Self::Formulas { dimension, fields } => (*dimension, &fields[..]),
+        };
+        let (mut graph, mut derivatives) = (graph.clone(), HashMap::new());
+        for variable in graph.variables(rows) {
+            if let Variable::Field(field, derivative) = variable {
+                derivatives
+                    .insert(graph.variable(variable), graph.derive(fields[field], derivative)?);
+            }
+        }
+        let rows = graph.substitute(rows, &derivatives);
+        let variables =
+            (0..dimension).map(Variable::Coordinate).chain((0..dimension).map(Variable::Normal));
+        let inputs: Vec<_> = variables.map(|variable| graph.variable(variable)).collect();
+        Ok(Evaluator(Method::Tape(Tape::new(&graph, &inputs, &rows))))
+    }
+}
+
+impl Evaluator<'_> {
+    /// The value of every expression at the first point, then at the second, and so on.
+    pub fn values(&self, points: &Points) -> Vec<f64> {
+        match &self.0 {
+            Method::Tape(tape) => evaluate_at(tape, points),
+            Method::Kernel(network, program) => {
+                let mut kernel =
+                    Kernel::new(&network.shape, vec![Batch::new(program.clone(), points)]);
+                let mut rows = vec![0.0; kernel.row_count()];
+                kernel.rows(&network.weights, &mut rows);
+                rows
+            }
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! The training loop: budgets, which weights are kept, and why it stopped.
+
+use std::fmt;
+use std::ops::ControlFlow;
+use std::time::Instant;
+
+use pinn_loss::Objective;
+use pinn_net::Real;
+use pinn_problem::Keep;
+use serde::{Deserialize, Serialize};
+
+/// A way to lower a loss, one step at a time.
+pub trait Optimizer<T> {
+    /// The loss at `weights`. Prepares the step from there.
+    fn evaluate(&mut self, objective: &mut Objective<T>, weights: &[T]) -> f64;
+
+    /// Moves `weights`, which were the last to be evaluated.
+    fn advance(&mut self, objective: &mut Objective<T>, weights: &mut [T]);
+}
+
+/// When to stop at the latest.
+#[derive(Clone, Copy, Debug)]
+pub struct Budget {
+    /// The number of steps.
+    pub steps: u64,
+    /// Seconds on the clock.
+    pub seconds: f64,
+}
+
+/// Why training ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Stop {
+    /// Every step was taken.
+    Steps,
+    /// The time ran out, so the result depends on the machine's speed.
+    Seconds,
+    /// The estimated error is within the tolerance.
+    Tolerance,
+    /// The caller asked to stop.
+    Interrupted,
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Steps => "ran every step",
+            Self::Seconds => "ran out of time, so another run may differ",
+            Self::Tolerance => "reached the tolerance",
+            Self::Interrupted => "was interrupted",
+        })
+    }
+}
+
+/// What training did.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Training {
+    /// The steps taken.
+    pub steps: u64,
+    /// The time that they took.
+    pub seconds: f64,
+    /// The loss of the weights that were kept.
+    pub loss: f64,
+    /// Why it ended.
+    pub stop: Stop,
+    /// Whether the last weights were kept, or those with the lowest loss.
+    pub kept: Keep,
+    /// The number of steps after which the kept weights were reached.
+    pub kept_step: u64,
+}
+
+/// The state between two steps.
+#[derive(Clone, Copy, Debug)]
+pub struct Progress<'a, T> {
+    /// The steps taken so far.
+    pub step: u64,
+    /// The current loss.
+    pub loss: f64,
+    /// The weights that would be kept if training ended now.
+    pub kept: &'a [T],
+}
+
+/// The loss was NaN or infinite after this many steps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the loss is not finite after {0} steps")]
+pub struct Diverged(pub u64);
+
+/// Trains `weights` in place. `observe` sees the state before each step, and may end the run.
+/// On an error, `weights` are those whose loss is not finite.
+pub fn train<T: Real>(
+    objective: &mut Objective<T>,
+    optimizer: &mut impl Optimizer<T>,
+    weights: &mut [T],
+    (budget, keep): (Budget, Keep),
+    mut observe: impl FnMut(Progress<T>) -> ControlFlow<Stop>,
+) -> Result<Training, Diverged> {
+    let start = Instant::now();
+    let (mut best, mut kept_loss, mut kept_step) = (weights.to_vec(), f64::INFINITY, 0);
+    let mut step = 0;
+    let stop = loop {
+        let is_last = step == budget.steps;
+        let loss =
+            if is_last { objective.loss(weights) } else { optimizer.evaluate(objective, weights) };
+        if !loss.is_finite() {
+            return Err(Diverged(step));
+        }
+        if keep == Keep::Last || loss < kept_loss {
+            (kept_loss, kept_step) = (loss, step);
+            if keep == Keep::Best {
+                best.copy_from_slice(weights);
+            }
+        }
+        let kept = if keep == Keep::Best { &best } else { &*weights };
+        match observe(Progress { step, loss, kept }) {
+            ControlFlow::Break(stop) => break stop,
+            _ if is_last => break Stop::Steps,
+            _ if start.elapsed().as_secs_f64() >= budget.seconds => break Stop::Seconds,
+            _ => optimizer.advance(objective, weights),
+        }
+        step += 1;
+    };
+    if keep == Keep::Best {
+        weights.copy_from_slice(&best);
+    }
+    let seconds = start.elapsed().as_secs_f64();
+    Ok(Training { steps: step, seconds, loss: kept_loss, stop, kept: keep, kept_step })
+}

@@ -1,0 +1,162 @@
+//! An operator as text inside a candle training loop of your own.
+//!
+//! ```
+//! use candle_core::{Device, Tensor};
+//! use candle_nn::Linear;
+//! use pinn::candle::Operator;
+//!
+//! let x = Tensor::new(&[[0.25f64], [0.5]], &Device::Cpu)?;
+//! let residual = Operator::new("-u_xx - f", &["x"]).bind_with("f", |x| x[0].sin()).at(&x)?;
+//!
+//! // The network u = tanh(x).
+//! let layer = Linear::new(Tensor::new(&[[1f64]], &Device::Cpu)?, None);
+//! let r = residual.apply(&[layer.clone(), layer])?.to_vec1::<f64>()?;
+//! let u = 0.5f64.tanh();
+//! assert!((r[1] - (2.0 * u * (1.0 - u * u) - 0.5f64.sin())).abs() < 1e-14);
+//! # Ok::<(), pinn::Error>(())
+//! ```
+
+use candle_core::{DType, Tensor};
+use candle_nn::Linear;
+use pinn_dsl::{Declarations, Scope, Source};
+pub use pinn_loss::{Empirical, Masses, Weight};
+pub use pinn_symbolic::Activation;
+use pinn_symbolic::{CandleProgram, TrialForm, lower};
+
+use crate::Error;
+
+enum Binding<'a> {
+    Tensor(Tensor),
+    Closure(Box<dyn Fn(&[f64]) -> f64 + 'a>),
+}
+
+/// An equation, what its names mean, and the form of the network that it will be applied to.
+#[must_use]
+pub struct Operator<'a> {
+    equations: Vec<String>,
+    coordinates: Vec<String>,
+    declarations: Declarations<'static>,
+    bindings: Vec<Binding<'a>>,
+    inputs: Option<Vec<String>>,
+    outputs: Option<Vec<String>>,
+    activation: Activation,
+}
+
+fn owned(texts: &[&str]) -> Vec<String> {
+    texts.iter().map(|text| text.to_string()).collect()
+}
+
+impl<'a> Operator<'a> {
+    /// An equation in the field `u`, for a tanh network that is fed the coordinates as they are.
+    pub fn new(equation: &str, coordinates: &[&str]) -> Self {
+        Self::system(&[equation], &["u"], coordinates)
+    }
+
+    /// Several equations in the fields `unknowns`, which are the network's outputs.
+    pub fn system(equations: &[&str], unknowns: &[&str], coordinates: &[&str]) -> Self {
+        Self {
+            equations: owned(equations),
+            coordinates: owned(coordinates),
+            declarations: Declarations { fields: owned(unknowns), ..Declarations::default() },
+            bindings: Vec::new(),
+            inputs: None,
+            outputs: None,
+            activation: Activation::default(),
+        }
+    }
+
+    /// Names a formula, which may be differentiated.
+    pub fn define(mut self, name: &str, formula: &str) -> Self {
+        self.declarations.definitions.push((name.to_string(), formula.to_string()));
+        self
+    }
+
+    /// Names a tensor: a scalar, or a value for each point. It may be a `Var` to be fitted.
+    pub fn bind(self, name: &str, values: &Tensor) -> Self {
+        self.with_binding(name, Binding::Tensor(values.clone()))
+    }
+
+    /// Names a function of a point's coordinates, which is called once for each point.
+    pub fn bind_with(self, name: &str, function: impl Fn(&[f64]) -> f64 + 'a) -> Self {
+        self.with_binding(name, Binding::Closure(Box::new(function)))
+    }
+
+    fn with_binding(mut self, name: &str, binding: Binding<'a>) -> Self {
+        self.declarations.given.push(name.to_string());
+        self.bindings.push(binding);
+        self
+    }
+
+    /// The formulas that feed the network.
+    pub fn inputs(self, formulas: &[&str]) -> Self {
+        Self { inputs: Some(owned(formulas)), ..self }
+    }
+
+    /// Each field as a formula in the coordinates and `net` (`net1`, `net2`, ... for a system).
+    pub fn output(self, formulas: &[&str]) -> Self {
+        Self { outputs: Some(owned(formulas)), ..self }
+    }
+
+    /// The function that follows every layer but the last.
+    pub fn activation(self, activation: Activation) -> Self {
+        Self { activation, ..self }
+    }
+
+    /// Lowers the operator and evaluates its field-free terms at `points`, which is `[n, d]`.
+    pub fn at(&self, points: &Tensor) -> Result<Residual, Error> {
+        let coordinates: Vec<&str> = self.coordinates.iter().map(String::as_str).collect();
+        let mut scope = Scope::with_coordinates(&coordinates, &self.declarations)?;
+        let mut rows = Vec::new();
+        for text in &self.equations {
+            rows.extend(scope.equation(Source { origin: "equation", text })?);
+        }
+        let fields = self.declarations.fields.len();
+        let mut form = TrialForm::plain(scope.graph_mut(), coordinates.len(), fields);
+        form.activation = self.activation;
+        if let Some(inputs) = &self.inputs {
+            form.inputs = inputs
+                .iter()
+                .map(|text| scope.formula(Source { origin: "inputs", text }))
+                .collect::<Result<_, _>>()?;
+        }
+        if let Some(outputs) = &self.outputs {
+            form.outputs = outputs
+                .iter()
+                .map(|text| scope.output(Source { origin: "output", text }))
+                .collect::<Result<_, _>>()?;
+        }
+        let given = self
+            .bindings
+            .iter()
+            .map(|binding| binding.at(points))
+            .collect::<Result<Vec<_>, _>>()?;
+        Ok(Residual(lower(scope.graph(), &rows, &form)?.on_candle(points, None, &given)?))
+    }
+}
+
+impl Binding<'_> {
+    fn at(&self, points: &Tensor) -> candle_core::Result<Tensor> {
+        match self {
+            Self::Tensor(values) => Ok(values.clone()),
+            Self::Closure(function) => {
+                let rows = points.to_dtype(DType::F64)?.to_vec2::<f64>()?;
+                Tensor::from_iter(rows.iter().map(|point| function(point)), points.device())?
+                    .to_dtype(points.dtype())
+            }
+        }
+    }
+}
+
+/// An [`Operator`] at some points, to be applied at each step.
+pub struct Residual(CandleProgram);
+
+impl Residual {
+    /// The residual of the network made of `layers`: `[n]`, or `[n, equations]` for a system.
+    /// One ordinary `backward()` gives its gradient.
+    pub fn apply(&self, layers: &[Linear]) -> Result<Tensor, Error> {
+        Ok(match &self.0.rows(layers)?[..] {
+            [row] => row.clone(),
+            rows => Tensor::stack(rows, 1)?,
+        })
+    }
+}

@@ -1,0 +1,142 @@
+//! How a problem was read, and what would be done with it.
+
+use std::fmt;
+
+use pinn_eval::Rule;
+use pinn_expr::{Expr, Graph};
+use pinn_geometry::{Face, Place};
+use pinn_problem::Problem;
+use pinn_symbolic::{simplify, split};
+use serde::Serialize;
+
+use crate::Error;
+use crate::plan::Plan;
+
+/// Longer formulas are cut.
+const SHOWN_BYTES: usize = 2000;
+
+/// One equation or condition as `operator = source`: L\[h\] and f, or B\[h\] and g.
+#[derive(Clone, Debug, Serialize)]
+pub struct Reading {
+    /// As it was written.
+    pub name: String,
+    /// The terms with a field, simplified.
+    pub operator: String,
+    /// Minus the rest, simplified.
+    pub source: String,
+    /// Where it holds.
+    pub place: String,
+}
+
+/// What [`explain`] found.
+#[derive(Clone, Debug, Serialize)]
+pub struct Explanation {
+    /// The unknown fields.
+    pub unknowns: Vec<String>,
+    /// The equations.
+    pub equations: Vec<Reading>,
+    /// The conditions.
+    pub conditions: Vec<Reading>,
+    /// The lowered program of the equations.
+    pub program: String,
+    /// The number of derivatives, or sums of them, that go through the network.
+    pub channels: usize,
+    /// The number of weights.
+    pub weights: usize,
+    /// The settings that the problem leaves out, as they would be written in its file.
+    pub chosen: String,
+    /// The rule that bounds the error, if one applies.
+    pub rule: Option<String>,
+}
+
+/// Reads and lowers `problem`, and trains nothing.
+pub fn explain(problem: &Problem) -> Result<Explanation, Error> {
+    let (plan, names) = (Plan::new(problem)?, problem.names());
+    let mut graph = problem.graph().clone();
+    let intervals = names.coordinates.iter().zip(problem.domain().exact_bounds());
+    let interval = |(name, &(low, high))| {
+        format!("{name} in ({}, {})", graph.print(low, names), graph.print(high, names))
+    };
+    let domain = intervals.map(interval).collect::<Vec<_>>().join(", ");
+    let mut read =
+        |name: &str, residual, place| reading(problem, &mut graph, name, residual, place);
+    Ok(Explanation {
+        unknowns: names.fields.clone(),
+        equations: problem
+            .equations()
+            .iter()
+            .map(|e| read(&e.name, e.residual, domain.clone()))
+            .collect(),
+        conditions: problem
+            .conditions()
+            .iter()
+            .map(|c| read(&c.name, c.residual, describe(problem, &c.place)))
+            .collect(),
+        program: plan.programs.equations().listing(names),
+        channels: plan.programs.equations().channels.len(),
+        weights: plan.shape.weight_count(),
+        chosen: plan.choices.to_toml(),
+        rule: Rule::for_problem(problem).map(|rule| rule.statement),
+    })
+}
+
+fn reading(
+    problem: &Problem,
+    graph: &mut Graph,
+    name: &str,
+    residual: Expr,
+    place: String,
+) -> Reading {
+    let parts = split(graph, residual);
+    let [operator, source] = [parts.operator, parts.source].map(|part| {
+        let simple = simplify(graph, &[part])[0];
+        graph.print_within(simple, problem.names(), SHOWN_BYTES)
+    });
+    Reading { name: name.to_string(), operator, source, place }
+}
+
+fn describe(problem: &Problem, place: &Place) -> String {
+    let spell = |face: Face| {
+        let end = face.end.of(problem.domain().exact_bounds()[face.axis]);
+        format!(
+            "{} = {}",
+            problem.names().coordinates[face.axis],
+            problem.graph().print(end, problem.names())
+        )
+    };
+    let faces = place.faces().into_iter().map(spell).collect::<Vec<_>>().join(" or ");
+    match place.whole_faces() {
+        Some(_) => faces,
+        None if place.is_pinned() => "pinned points".to_string(),
+        None => format!("parts of {faces}"),
+    }
+}
+
+impl fmt::Display for Explanation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let unknowns = self.unknowns.join(", ");
+        for (readings, kind, operator, source) in
+            [(&self.equations, "equation", 'L', 'f'), (&self.conditions, "condition", 'B', 'g')]
+        {
+            for reading in readings {
+                writeln!(f, "{kind} {}", reading.name)?;
+                writeln!(
+                    f,
+                    "  {operator}[{unknowns}] = {}\n  {source} = {}\n  on {}",
+                    reading.operator, reading.source, reading.place
+                )?;
+            }
+        }
+        writeln!(f, "\nprogram ({} channels through {} weights)", self.channels, self.weights)?;
+        self.program.lines().try_for_each(|line| writeln!(f, "  {line}"))?;
+        writeln!(f, "\nbound\n  {}", self.rule.as_deref().unwrap_or("no rule applies"))?;
+        match self.chosen.is_empty() {
+            true => write!(f, "\nnothing was chosen: the file sets it all"),
+            false => write!(
+                f,
+                "\n# Chosen for this problem; paste into its file to change them.\n{}",
+                self.chosen.trim_end()
+            ),
+        }
+    }
+}

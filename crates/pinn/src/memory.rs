@@ -1,0 +1,54 @@
+//! Refuses a plan that cannot fit in memory, before any of it is taken.
+
+use pinn_net::{Compiled, Kernel, Real};
+use pinn_problem::{PointSet, Precision};
+use sysinfo::System;
+
+use crate::Error;
+use crate::plan::Plan;
+
+/// Every machine has this much, so it is not worth asking.
+const SURELY_AVAILABLE: f64 = 256e6;
+/// The weights, the best weights, the gradient, Adam's two moments, and the result in `f64`.
+const WEIGHT_COPIES: f64 = 7.0;
+
+/// How many seeds of `plan` fit in memory at once: at least 1.
+pub fn seeds_that_fit(plan: &Plan, wanted: usize) -> Result<usize, Error> {
+    let needed = match plan.precision {
+        Precision::F32 => bytes_needed::<f32>(plan),
+        Precision::F64 => bytes_needed::<f64>(plan),
+    };
+    if needed * (wanted as f64) < SURELY_AVAILABLE {
+        return Ok(wanted);
+    }
+    let Ok(mut system) = System::new() else { return Ok(wanted) };
+    system.refresh_memory();
+    let available =
+        system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory) as f64;
+    match available {
+        0.0 => Ok(wanted),
+        _ if needed > available => Err(Error::Memory { needed, available }),
+        _ => Ok(wanted.min((available / needed) as usize)),
+    }
+}
+
+fn bytes_needed<T: Real>(plan: &Plan) -> f64 {
+    let count = |set: &PointSet| match set {
+        PointSet::Count(count) => *count,
+        PointSet::Listed(points) => points.len(),
+    };
+    let (interior, boundary) = (count(&plan.points.interior), count(&plan.points.boundary));
+    let program = Compiled::<T>::new(plan.programs.equations());
+    let kernel = Kernel::bytes_needed(
+        &plan.shape,
+        &program,
+        interior + boundary,
+        rayon::current_num_threads(),
+    );
+    // Boundary points carry normals, and each row has a value and a weight.
+    let coordinates = (interior + 2 * boundary) * plan.form.dimension;
+    let rows =
+        interior * plan.problem.equations().len() + boundary * plan.problem.conditions().len();
+    let weights = WEIGHT_COPIES * plan.shape.weight_count() as f64;
+    kernel + 8.0 * coordinates as f64 + size_of::<T>() as f64 * (2.0 * rows as f64 + weights)
+}

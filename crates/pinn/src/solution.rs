@@ -1,0 +1,114 @@
+//! A trial function together with its problem.
+
+use pinn_dsl::{Scope, Source};
+use pinn_eval::{Check, Checker};
+use pinn_expr::Expr;
+use pinn_geometry::Points;
+use pinn_loss::describe_point;
+use pinn_net::{Evaluator, Network, Trial};
+use pinn_problem::Problem;
+use pinn_train::Training;
+
+use crate::Error;
+
+/// A trained network, or a formula, as the answer to a problem. [`Solution::check`] says whether
+/// it is right.
+#[derive(Clone, Debug)]
+pub struct Solution {
+    /// Its graph holds the trial function's formulas too.
+    pub(crate) problem: Problem,
+    pub(crate) trial: Trial,
+    pub(crate) training: Option<Training>,
+    /// The root mean square of each residual at its training points.
+    pub(crate) trained_rms: Option<Vec<f64>>,
+}
+
+impl Solution {
+    /// A formula of the coordinates for each unknown, to be judged like a network.
+    pub fn from_formulas(problem: &Problem, formulas: &[impl AsRef<str>]) -> Result<Self, Error> {
+        let unknowns = &problem.names().fields;
+        if formulas.len() != unknowns.len() {
+            let (unknowns, count) = (unknowns.join(", "), formulas.len());
+            return Err(Error::Argument(format!(
+                "give one trial formula for each unknown ({unknowns}), not {count}"
+            )));
+        }
+        let mut problem = problem.clone();
+        let read = |text: &str| problem.scope_mut().formula(Source { origin: "trial", text });
+        let fields = formulas.iter().map(AsRef::as_ref).map(read).collect::<Result<_, _>>()?;
+        let trial = Trial::Formulas { dimension: problem.domain().dimension(), fields };
+        Ok(Self { problem, trial, training: None, trained_rms: None })
+    }
+
+    /// The problem.
+    pub fn problem(&self) -> &Problem {
+        &self.problem
+    }
+
+    /// What training did. A formula has none.
+    pub fn training(&self) -> Option<&Training> {
+        self.training.as_ref()
+    }
+
+    /// The network, unless this is a formula.
+    pub fn network(&self) -> Option<&Network> {
+        match &self.trial {
+            Trial::Network(network) => Some(network),
+            Trial::Formulas { .. } => None,
+        }
+    }
+
+    /// The residuals at fresh points, the error as far as it can be told, and a verdict.
+    pub fn check(&self) -> Result<Check, Error> {
+        Ok(Checker::new(&self.problem).check(&self.trial, self.trained_rms.as_deref())?)
+    }
+
+    /// `formula` at each of `points`, which must lie in the domain. It may use the fields, their
+    /// derivatives, the definitions, and `residual` (`residual1`, `residual2`, ... for a system).
+    pub fn eval(&self, formula: &str, points: &[impl AsRef<[f64]>]) -> Result<Vec<f64>, Error> {
+        let mut inside = Points::new(self.problem.domain().dimension());
+        for (index, point) in points.iter().map(AsRef::as_ref).enumerate() {
+            self.admit(point)
+                .map_err(|cause| Error::Argument(format!("points[{index}]: {cause}")))?;
+            inside.push(point);
+        }
+        Ok(self.evaluator(&[formula])?.values(&inside))
+    }
+
+    /// Refuses a point where the trial function says nothing about the solution.
+    pub(crate) fn admit(&self, point: &[f64]) -> Result<(), String> {
+        let (domain, names) = (self.problem.domain(), self.problem.names());
+        if point.len() != domain.dimension() {
+            return Err(format!(
+                "a point needs the coordinates {}, but this one has {}",
+                names.coordinates.join(", "),
+                point.len()
+            ));
+        }
+        match domain.contains(point) {
+            true => Ok(()),
+            false => Err(format!(
+                "{} lies outside the domain, where the network was never trained; leave it out or check its units",
+                describe_point(names, point)
+            )),
+        }
+    }
+
+    pub(crate) fn evaluator(&self, formulas: &[impl AsRef<str>]) -> Result<Evaluator<'_>, Error> {
+        let mut scope: Scope = self.problem.scope().clone();
+        for (name, equation) in self.residual_names().iter().zip(self.problem.equations()) {
+            scope.bind(name, equation.residual);
+        }
+        let read = |text: &str| scope.expression(Source { origin: "formula", text });
+        let rows: Vec<Expr> =
+            formulas.iter().map(AsRef::as_ref).map(read).collect::<Result<_, _>>()?;
+        Ok(self.trial.evaluator(scope.graph(), &rows)?)
+    }
+
+    pub(crate) fn residual_names(&self) -> Vec<String> {
+        match self.problem.equations().len() {
+            1 => vec!["residual".to_string()],
+            count => (1..=count).map(|index| format!("residual{index}")).collect(),
+        }
+    }
+}
