@@ -6,14 +6,18 @@
 
 mod support;
 
-use pinn::{Precision, Problem};
+use std::ops::ControlFlow;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use pinn::{Precision, Problem, Progress, Study};
 use support::{Result, python, selected};
 
 const CASES: [&str; 5] = ["poisson1d", "burgers", "poisson2d", "poisson10d", "wide"];
 const PEERS: [&str; 4] = ["torch-nested", "torch-taylor", "jax-nested", "jax-taylor"];
 /// The peers' own method: the fastest of five blocks of this length.
 const BLOCKS: usize = 5;
-const BLOCK_SECONDS: f64 = 0.3;
+const BLOCK: Duration = Duration::from_millis(300);
 
 fn main() -> Result<()> {
     let has_flag = |flag| std::env::args().any(|argument| argument == flag);
@@ -47,15 +51,24 @@ fn main() -> Result<()> {
     Ok(())
 }
 
-/// Each block is a whole training run, so its first touch of memory and its last loss are counted.
+/// Times blocks of steps within one run, after a first step that touches the memory.
 fn step_seconds(case: &str, precision: Precision) -> Result<f64> {
     let file = Problem::from_file(format!("benches/problems/{case}.toml"), &[])?;
-    let block = |steps: u64| -> Result<f64> {
-        let solution = pinn::solve(&file.to_builder().precision(precision).steps(steps).build()?)?;
-        Ok(solution.training().ok_or("no training record")?.seconds / steps as f64)
+    let problem = file.to_builder().precision(precision).steps(u32::MAX).build()?;
+    let marks: Mutex<Vec<(u64, Instant)>> = Mutex::default();
+    let observer = |Progress { step, .. }| {
+        let mut marks = marks.lock().unwrap_or_else(PoisonError::into_inner);
+        if step > 0 && marks.last().is_none_or(|(_, start)| start.elapsed() >= BLOCK) {
+            marks.push((step, Instant::now()));
+        }
+        if marks.len() > BLOCKS { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
-    let steps = (BLOCK_SECONDS / block(10)?).ceil() as u64;
-    (0..BLOCKS).try_fold(f64::INFINITY, |fastest, _| Ok(fastest.min(block(steps)?)))
+    let mut outcome = Study::new(&problem).check(false).observe(&observer).run()?;
+    outcome.runs.remove(0).failure.map_or(Ok(()), Err)?;
+    let marks = marks.into_inner()?;
+    let blocks =
+        marks.windows(2).map(|m| (m[1].1 - m[0].1).as_secs_f64() / (m[1].0 - m[0].0) as f64);
+    Ok(blocks.fold(f64::INFINITY, f64::min))
 }
 
 fn peer_seconds(case: &str, peer: &str, precision: Precision) -> Result<f64> {

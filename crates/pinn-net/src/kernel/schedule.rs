@@ -31,10 +31,7 @@ pub struct Tile {
 /// The most matrix rows (points times channels) in a tile. Wide layers do not stay in cache from
 /// tile to tile, so they need more rows to pay for each load.
 fn tile_rows(shape: &Shape) -> usize {
-    if let Ok(rows) = std::env::var("ROWS") {
-        return rows.parse().unwrap();
-    }
-    shape.hidden().iter().copied().max().unwrap_or(0).clamp(96, 384)
+    shape.hidden().iter().copied().max().unwrap_or(0).clamp(192, 384)
 }
 
 /// The most points in a tile.

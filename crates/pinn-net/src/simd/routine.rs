@@ -124,6 +124,20 @@ impl<T: Real> Job<T> for Run<'_, T> {
     }
 }
 
+/// A loop over at most [`BLOCK`] registers. One loop that the compiler left rolled would move the
+/// whole accumulator from registers to memory.
+macro_rules! unrolled {
+    ($i:ident < $count:ident => $body:expr) => {
+        unrolled!($i in [0, 1, 2, 3, 4, 5, 6, 7] < $count => $body)
+    };
+    ($i:ident in [$($index:literal),*] < $count:ident => $body:expr) => {{$(
+        let $i = $index;
+        if $i < $count {
+            $body;
+        }
+    )*}};
+}
+
 #[inline(always)]
 fn execute<V: Vector, const N: usize>(
     simd: V::Simd,
@@ -136,11 +150,11 @@ fn execute<V: Vector, const N: usize>(
     macro_rules! update {
         ($s:ident $(, $array:ident)* => $value:expr) => {{
             $(let $array = memory.block::<N>($array);)*
-            for i in 0..N {
+            unrolled!(i < N => {
                 let $s = sum[i];
                 $(let $array = V::new(simd, $array[i].get());)*
                 sum[i] = $value;
-            }
+            });
         }};
     }
     for instruction in code {
@@ -162,14 +176,12 @@ fn execute<V: Vector, const N: usize>(
             Instruction::Sin => update!(s => math::sin(s)),
             Instruction::Cos => update!(s => math::cos(s)),
             Instruction::Store(slot) => {
-                for (cell, value) in memory.block::<N>(slot).iter().zip(sum) {
-                    cell.set(value.raw());
-                }
-                sum = [zero; N];
+                let cells = memory.block::<N>(slot);
+                unrolled!(i < N => cells[i].set(std::mem::replace(&mut sum[i], zero).raw()));
             }
             Instruction::Scalar(op, operands, result) => {
                 lane_by_lane::<V, N>(op, operands, result, memory);
-                sum = [zero; N];
+                unrolled!(i < N => sum[i] = zero);
             }
         }
     }
