@@ -84,7 +84,9 @@ fn a_saved_solution_gives_the_same_bits_and_is_not_overwritten() {
         Solution::load(folder.path(), &[change.into()]).unwrap().check().unwrap().residuals[0]
             .trained_rms
     };
-    assert!(trained("tolerance=0.1").is_some() && trained("equation=u_t = 2*u_xx").is_none());
+    assert!(
+        trained("tolerance=0.1").is_some() && trained("domain=x in (0, 1), t in (0, 1)").is_none()
+    );
 }
 
 #[test]

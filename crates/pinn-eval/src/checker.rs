@@ -83,7 +83,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The root mean square of each residual at its training points.
-    pub fn trained_rms(&self, trial: &Trial, points: &Collocation) -> Result<Vec<f64>, CheckError> {
+    fn trained_rms(&self, trial: &Trial, points: &Collocation) -> Result<Vec<f64>, CheckError> {
         let subject = Subject { graph: self.problem.graph(), trial };
         let equations: Vec<Expr> = self.problem.equations().iter().map(|e| e.residual).collect();
         let mut columns =
@@ -98,15 +98,16 @@ impl<'a> Checker<'a> {
         Ok(columns.iter().map(|column| rms(column)).collect())
     }
 
-    /// The residuals, and what they say about the error. `trained` is from [`Checker::trained_rms`].
+    /// The residuals, and what they say about the error. `trained` holds the training points.
     pub fn estimate(
         &self,
         trial: &Trial,
-        trained: Option<&[f64]>,
+        trained: Option<&Collocation>,
     ) -> Result<Estimated, CheckError> {
         let (problem, subject) = (self.problem, Subject { graph: self.problem.graph(), trial });
         let equations = problem.equations().iter().map(|e| (&e.name, e.residual, &self.interior));
         let conditions = problem.conditions().iter().zip(&self.conditions);
+        let trained = trained.map(|points| self.trained_rms(trial, points)).transpose()?;
         let (mut residuals, mut faults) = (Vec::new(), Vec::new());
         for (name, residual, probes) in
             equations.chain(conditions.map(|(c, at)| (&c.name, c.residual, at)))
@@ -115,7 +116,7 @@ impl<'a> Checker<'a> {
             faults.extend(self.fault(trial, name, residual, &values, &probes.points));
             residuals.push(Residual {
                 name: name.clone(),
-                trained_rms: trained.and_then(|trained| trained.get(residuals.len()).copied()),
+                trained_rms: trained.as_ref().map(|trained| trained[residuals.len()]),
                 fresh_rms: rms(&values[..probes.sampled]),
                 sampled_max: largest(values),
                 certified_max: None,
@@ -145,7 +146,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The whole check, with the verdict.
-    pub fn check(&self, trial: &Trial, trained: Option<&[f64]>) -> Result<Check, CheckError> {
+    pub fn check(&self, trial: &Trial, trained: Option<&Collocation>) -> Result<Check, CheckError> {
         let mut estimated = self.estimate(trial, trained)?;
         let error = match self.problem.exact() {
             Some(exact) => Some(self.compare(trial, exact, &mut estimated.faults)?),

@@ -25,6 +25,7 @@ pub struct PointPlan {
 #[derive(Clone, Debug)]
 pub struct Collocation {
     pub(crate) sets: Vec<(Points, Shares)>,
+    boundary_count: usize,
 }
 
 impl Collocation {
@@ -46,24 +47,39 @@ impl Collocation {
         };
         let (total, mut drawn) = gamma.map_or((0, Vec::new()), |gamma| (gamma.total, gamma.sets));
 
+        let of_place = |(index, place): (usize, &&Place)| match place.is_pinned() {
+            true => place.sample(PINNED_TIMES, plan.sampler, rng),
+            false => std::mem::replace(&mut drawn[index], Points::new(1)),
+        };
+        Self::from_sets(problem, interior, places.iter().enumerate().map(of_place).collect(), total)
+    }
+
+    /// From the points of the equations and of each condition, which hold `boundary_count` distinct
+    /// points of the boundary.
+    pub(crate) fn from_sets(
+        problem: &Problem,
+        interior: Points,
+        conditions: Vec<Points>,
+        boundary_count: usize,
+    ) -> Result<Self, LossError> {
         let shares = Shares::of_sample(interior.len(), "interior")?;
         let mut sets = vec![(interior, shares)];
-        for (index, place) in places.iter().enumerate() {
-            sets.push(if place.is_pinned() {
-                let points = place.sample(PINNED_TIMES, plan.sampler, rng);
-                let shares = Shares::of_sample(points.len(), "pinned")?;
-                (points, shares)
+        for (condition, points) in problem.conditions().iter().zip(conditions) {
+            let shares = if condition.place.is_pinned() {
+                Shares::of_sample(points.len(), "pinned")?
+            } else if points.dimension() == 1 {
+                end_masses(problem, &condition.place)?
             } else {
-                let points = std::mem::replace(&mut drawn[index], Points::new(1));
-                let shares = if on_line {
-                    end_masses(problem, place)?
-                } else {
-                    Shares::of_sample(total, "boundary")?
-                };
-                (points, shares)
-            });
+                Shares::of_sample(boundary_count, "boundary")?
+            };
+            sets.push((points, shares));
         }
-        Ok(Self { sets })
+        Ok(Self { sets, boundary_count })
+    }
+
+    /// The number of distinct points on the boundary. Pinned points are not among them.
+    pub fn boundary_count(&self) -> usize {
+        self.boundary_count
     }
 
     /// The points of the equations.

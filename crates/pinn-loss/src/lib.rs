@@ -16,6 +16,7 @@ mod collocation;
 mod diagnose;
 mod empirical;
 mod objective;
+mod point_file;
 mod weights;
 
 pub use collocation::{Collocation, PointPlan};

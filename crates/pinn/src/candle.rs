@@ -25,9 +25,11 @@ use pinn_symbolic::{CandleProgram, TrialForm, lower};
 
 use crate::Error;
 
+type PointFunction<'a> = Box<dyn Fn(&[f64]) -> f64 + 'a>;
+
 enum Binding<'a> {
     Tensor(Tensor),
-    Closure(Box<dyn Fn(&[f64]) -> f64 + 'a>),
+    Closure(PointFunction<'a>),
 }
 
 /// An equation, what its names mean, and the form of the network that it will be applied to.

@@ -172,7 +172,7 @@ fn centred_coordinates(problem: &Problem) -> Vec<String> {
     problem.domain().exact_bounds().iter().enumerate().map(centred).collect()
 }
 
-fn point_plan(problem: &Problem, choices: &mut Choices) -> PointPlan {
+pub fn point_plan(problem: &Problem, choices: &mut Choices) -> PointPlan {
     let (settings, dimension) = (problem.points().clone(), problem.domain().dimension());
     let mut count = |key, count: usize| PointSet::Count(choices.note("points", key, count));
     let interior = settings

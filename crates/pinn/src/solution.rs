@@ -4,12 +4,14 @@ use pinn_dsl::{Scope, Source};
 use pinn_eval::{Check, Checker};
 use pinn_expr::Expr;
 use pinn_geometry::Points;
-use pinn_loss::describe_point;
+use pinn_loss::{Collocation, describe_point};
 use pinn_net::{Evaluator, Network, Trial};
 use pinn_problem::Problem;
 use pinn_train::Training;
 
 use crate::Error;
+use crate::plan::{Choices, point_plan};
+use crate::solve::draw_points;
 
 /// A trained network, or a formula, as the answer to a problem. [`Solution::check`] says whether
 /// it is right.
@@ -19,8 +21,8 @@ pub struct Solution {
     pub(crate) problem: Problem,
     pub(crate) trial: Trial,
     pub(crate) training: Option<Training>,
-    /// The root mean square of each residual at its training points.
-    pub(crate) trained_rms: Option<Vec<f64>>,
+    /// Where it was trained.
+    pub(crate) points: Option<Collocation>,
 }
 
 impl Solution {
@@ -37,7 +39,7 @@ impl Solution {
         let read = |text: &str| problem.scope_mut().formula(Source { origin: "trial", text });
         let fields = formulas.iter().map(AsRef::as_ref).map(read).collect::<Result<_, _>>()?;
         let trial = Trial::Formulas { dimension: problem.domain().dimension(), fields };
-        Ok(Self { problem, trial, training: None, trained_rms: None })
+        Ok(Self { problem, trial, training: None, points: None })
     }
 
     /// The problem.
@@ -60,7 +62,15 @@ impl Solution {
 
     /// The residuals at fresh points, the error as far as it can be told, and a verdict.
     pub fn check(&self) -> Result<Check, Error> {
-        Ok(Checker::new(&self.problem).check(&self.trial, self.trained_rms.as_deref())?)
+        Ok(Checker::new(&self.problem).check(&self.trial, self.points.as_ref())?)
+    }
+
+    /// The points that the network was trained at. For a formula, or a problem whose domain or
+    /// conditions have been changed since, those that seed 0 would start from.
+    pub fn collocation(&self) -> Result<Collocation, Error> {
+        let draw =
+            || draw_points(&self.problem, &point_plan(&self.problem, &mut Choices::default()), 0);
+        self.points.clone().map_or_else(draw, Ok)
     }
 
     /// `formula` at each of `points`, which must lie in the domain. It may use the fields, their

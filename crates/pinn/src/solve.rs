@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use pinn_eval::Checker;
 use pinn_geometry::Rng;
-use pinn_loss::{Collocation, LossError, Objective};
+use pinn_loss::{Collocation, LossError, Objective, PointPlan};
 use pinn_net::{Network, Real, Trial};
 use pinn_problem::{Precision, Problem};
 use pinn_train::{Adam, Diverged, Stop, train};
@@ -54,9 +54,17 @@ pub(crate) fn run(plan: &Plan, seed: u64, observer: Observer) -> Result<Solution
     })
 }
 
+pub(crate) fn draw_points(
+    problem: &Problem,
+    plan: &PointPlan,
+    seed: u64,
+) -> Result<Collocation, Error> {
+    Ok(Collocation::draw(problem, plan, &mut Rng::new(seed, POINT_STREAM))?)
+}
+
 fn run_in<T: Real>(plan: &Plan, seed: u64, observer: Observer) -> Result<Solution, Error> {
     let problem = &plan.problem;
-    let points = Collocation::draw(problem, &plan.points, &mut Rng::new(seed, POINT_STREAM))?;
+    let points = draw_points(problem, &plan.points, seed)?;
     let mut objective = Objective::<T>::new(&plan.programs, &plan.shape, &points, &plan.weights);
     let start = plan.shape.random_weights(&mut Rng::new(seed, WEIGHT_STREAM));
     let mut weights: Vec<T> = start.into_iter().map(T::of).collect();
@@ -69,9 +77,7 @@ fn run_in<T: Real>(plan: &Plan, seed: u64, observer: Observer) -> Result<Solutio
     let checker = Checker::new(problem);
     let stops_at_tolerance = problem.train().steps.is_none() && checker.can_estimate();
     let is_plausible = |weights: &[T]| {
-        let trial = Trial::Network(network(weights));
-        let trained = checker.trained_rms(&trial, &points);
-        let estimated = trained.and_then(|trained| checker.estimate(&trial, Some(&trained)));
+        let estimated = checker.estimate(&Trial::Network(network(weights)), Some(&points));
         estimated.is_ok_and(|estimated| estimated.doubts().is_empty())
     };
     let mut adam = Adam::new(weights.len(), plan.learning_rate);
@@ -94,8 +100,7 @@ fn run_in<T: Real>(plan: &Plan, seed: u64, observer: Observer) -> Result<Solutio
         explain_divergence(problem, &objective, &points, &network, step)
     })?;
     let trial = Trial::Network(network);
-    let trained_rms = Some(checker.trained_rms(&trial, &points)?);
-    Ok(Solution { problem: problem.clone(), trial, training: Some(training), trained_rms })
+    Ok(Solution { problem: problem.clone(), trial, training: Some(training), points: Some(points) })
 }
 
 fn explain_divergence<T: Real>(

@@ -1,11 +1,12 @@
-//! Runs on disk. A run is a folder with the problem, the model and the result.
+//! Runs on disk. A run is a folder with the problem, the model, its points and the result.
 
 use std::fs;
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use pinn_dsl::Source;
 use pinn_expr::{Expr, Names};
+use pinn_loss::Collocation;
 use pinn_net::{Network, Trial, WeightFile};
 use pinn_problem::Problem;
 use pinn_symbolic::TrialForm;
@@ -18,6 +19,7 @@ use crate::{Error, Solution};
 
 const PROBLEM_FILE: &str = "problem.toml";
 const MODEL_FILE: &str = "model.safetensors";
+const POINTS_FILE: &str = "points.safetensors";
 const RESULT_FILE: &str = "result.json";
 const FORMAT: u32 = 1;
 
@@ -31,8 +33,6 @@ struct Description {
     inputs: Vec<String>,
     output: Vec<String>,
     training: Option<Training>,
-    /// The residuals as they were trained, each with its root mean square at its points.
-    trained: Vec<(String, Option<f64>)>,
 }
 
 /// Whether `folder` holds a trained model, which must not be lost by accident.
@@ -68,6 +68,10 @@ fn write_together(folder: &Path, files: &[(&str, Vec<u8>)]) -> Result<(), Error>
     drafts.into_iter().try_for_each(replace)
 }
 
+fn problem_file(problem: &Problem) -> (&'static str, Vec<u8>) {
+    (PROBLEM_FILE, problem.to_toml().into_bytes())
+}
+
 /// Writes a run: its result, and the model if there is one.
 pub(crate) fn save_run(
     folder: &Path,
@@ -76,21 +80,9 @@ pub(crate) fn save_run(
     result: &impl Serialize,
 ) -> Result<(), Error> {
     let result = serde_json::to_vec_pretty(result).map_err(|cause| Error::file(folder, cause))?;
-    let mut files = vec![(PROBLEM_FILE, problem.to_toml().into_bytes()), (RESULT_FILE, result)];
-    files.extend(solution.map(Solution::model_bytes).transpose()?.map(|bytes| (MODEL_FILE, bytes)));
+    let mut files = vec![(RESULT_FILE, result)];
+    files.extend(solution.map_or_else(|| Ok(vec![problem_file(problem)]), Solution::files)?);
     write_together(folder, &files)
-}
-
-/// Tells the residuals of one problem from those of another, however each was spelled.
-fn residual_texts(problem: &Problem) -> Vec<String> {
-    const LONGEST: usize = 4096;
-    let print = |expr| problem.graph().print_within(expr, problem.names(), LONGEST);
-    let domain = problem.domain().bounds();
-    let equations =
-        problem.equations().iter().map(|e| format!("{} in {domain:?}", print(e.residual)));
-    equations
-        .chain(problem.conditions().iter().map(|c| format!("{}: {}", c.name, print(c.residual))))
-        .collect()
 }
 
 impl Solution {
@@ -103,13 +95,17 @@ impl Solution {
                 "holds a run already; remove it, or save to another folder",
             ));
         }
-        write_together(
-            folder,
-            &[
-                (PROBLEM_FILE, self.problem.to_toml().into_bytes()),
-                (MODEL_FILE, self.model_bytes()?),
-            ],
-        )
+        write_together(folder, &self.files()?)
+    }
+
+    /// The model comes last: a folder that holds one is a whole run.
+    fn files(&self) -> Result<Vec<(&'static str, Vec<u8>)>, Error> {
+        let mut files = vec![problem_file(&self.problem)];
+        if let Some(points) = &self.points {
+            files.push((POINTS_FILE, points.to_bytes(&self.problem)?));
+        }
+        files.push((MODEL_FILE, self.model_bytes()?));
+        Ok(files)
     }
 
     fn model_bytes(&self) -> Result<Vec<u8>, Error> {
@@ -120,7 +116,6 @@ impl Solution {
         let print = |exprs: &[Expr], names: &Names| {
             exprs.iter().map(|&expr| graph.print(expr, names)).collect()
         };
-        let trained = self.trained_rms.iter().flatten().map(|&rms| Some(rms));
         let description = Description {
             format: FORMAT,
             coordinates: names.coordinates.clone(),
@@ -129,7 +124,6 @@ impl Solution {
             inputs: print(&network.form.inputs, names),
             output: print(&network.form.outputs, &output_names(names)),
             training: self.training.clone(),
-            trained: residual_texts(&self.problem).into_iter().zip(trained).collect(),
         };
         let description = serde_json::to_string(&description)
             .map_err(|cause| Error::Argument(cause.to_string()))?;
@@ -148,7 +142,17 @@ impl Solution {
         let problem = Problem::from_file(folder.join(PROBLEM_FILE), overrides)?;
         let path = folder.join(MODEL_FILE);
         let bytes = fs::read(&path).map_err(|cause| Error::file(&path, cause))?;
-        Self::from_model(problem, &bytes).map_err(|cause| Error::file(&path, cause))
+        let solution =
+            Self::from_model(problem, &bytes).map_err(|cause| Error::file(&path, cause))?;
+
+        let path = folder.join(POINTS_FILE);
+        let points = match fs::read(&path) {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => None,
+            Err(cause) => return Err(Error::file(&path, cause)),
+            Ok(bytes) => Collocation::from_bytes(&bytes, &solution.problem)
+                .map_err(|cause| Error::file(&path, cause))?,
+        };
+        Ok(Self { points, ..solution })
     }
 
     fn from_model(mut problem: Problem, bytes: &[u8]) -> Result<Self, Box<dyn std::error::Error>> {
@@ -191,11 +195,8 @@ impl Solution {
             activation: description.activation.parse()?,
         };
 
-        let (texts, rms): (Vec<_>, Vec<_>) = description.trained.into_iter().unzip();
-        let trained_rms =
-            rms.into_iter().collect::<Option<_>>().filter(|_| texts == residual_texts(&problem));
         let trial = Trial::Network(Network { form, shape, weights });
-        Ok(Self { problem, trial, training: description.training, trained_rms })
+        Ok(Self { problem, trial, training: description.training, points: None })
     }
 }
 

@@ -41,7 +41,7 @@ fn rows(text: &str, separator: u8) -> impl Iterator<Item = (usize, StringRecord)
                 })
                 .count();
             counted = start;
-            let aligned = |cell: &&str| !cell.is_empty() && *cell != "#";
+            let aligned = |cell: &&str| !cell.is_empty();
             (line, if separator == b' ' { record.iter().filter(aligned).collect() } else { record })
         });
     numbered.filter(|(_, record)| record.iter().any(|cell| !cell.is_empty()))
@@ -80,6 +80,9 @@ fn find_header(text: &str, names: &[String]) -> Option<Header> {
         };
         rows(text, separator).take(HEADER_LINES).filter(above_numbers).filter_map(
             move |(line, record)| {
+                // NumPy writes `# x y` above columns that have no such mark.
+                let marked = separator == b' ' && &record[0] == "#";
+                let record: StringRecord = record.iter().skip(marked.into()).collect();
                 let columns: Vec<_> =
                     names.iter().map(|name| columns_named(&record, name, names)).collect();
                 columns.iter().all(|found| !found.is_empty()).then_some(Header {
