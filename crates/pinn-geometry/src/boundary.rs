@@ -55,12 +55,12 @@ impl BoundarySample {
 
 /// The patches on one face, and the index of the place that each belongs to.
 #[derive(Default)]
-struct Overlay<'a> {
-    patches: Vec<&'a Patch>,
-    owners: Vec<usize>,
+pub(crate) struct Overlay<'a> {
+    pub patches: Vec<&'a Patch>,
+    pub owners: Vec<usize>,
 }
 
-fn overlays<'a>(places: &[&'a Place]) -> Vec<Overlay<'a>> {
+pub(crate) fn overlays<'a>(places: &[&'a Place]) -> Vec<Overlay<'a>> {
     let mut by_face: BTreeMap<Option<Face>, Overlay> = BTreeMap::new();
     for (index, place) in places.iter().enumerate().filter(|(_, place)| !place.is_pinned()) {
         for patch in &place.patches {

@@ -18,6 +18,7 @@
 //! ```
 
 mod boundary;
+mod cell;
 mod domain;
 mod grid;
 mod patch;
@@ -31,6 +32,7 @@ mod strata;
 pub use boundary::{
     BoundaryError, BoundarySample, assign_boundary, least_boundary_count, sample_boundary,
 };
+pub use cell::Cell;
 pub use domain::{Domain, DomainError, End, Face, Location, LocationError, Pin};
 pub use grid::Grid;
 pub use place::{FacePart, Place, PlaceError};

@@ -23,8 +23,8 @@ pub(crate) struct Stratum<'a> {
     pub members: Vec<bool>,
     /// Whether it must get a point, whatever its size.
     pub required: bool,
-    cell: Vec<Span>,
-    share_of_cell: f64,
+    pub cell: Vec<Span>,
+    pub share_of_cell: f64,
     size: f64,
 }
 
@@ -88,7 +88,7 @@ pub(crate) fn stratify<'a>(patches: &'a [&'a Patch]) -> Vec<Stratum<'a>> {
     strata
 }
 
-fn share_of_box(cell: &[Span], spans: &[Span]) -> f64 {
+pub(crate) fn share_of_box(cell: &[Span], spans: &[Span]) -> f64 {
     let share = |axis: usize| (cell[axis].1 - cell[axis].0) / (spans[axis].1 - spans[axis].0);
     span::free_axes(spans).into_iter().map(share).product()
 }

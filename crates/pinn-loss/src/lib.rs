@@ -15,7 +15,11 @@
 mod collocation;
 mod diagnose;
 mod empirical;
+mod measure;
+mod nearest;
 mod objective;
+mod pairs;
+mod penalty;
 mod point_file;
 mod weights;
 
@@ -23,6 +27,8 @@ pub use collocation::{Collocation, PointPlan};
 pub use diagnose::{NotFinite, describe_point};
 pub use empirical::Empirical;
 pub use objective::{Objective, Programs, RowWeights};
+pub use pairs::Pairs;
+pub use penalty::{Penalty, schedule_confidence};
 pub use weights::{Masses, Weight};
 
 /// Why a loss cannot be set up or has no value.
@@ -44,6 +50,9 @@ pub enum LossError {
         /// The number of residuals.
         values: usize,
     },
+    /// A Hölder weight is `"schedule"`, but the measure lacks the constants that this rests on.
+    #[error("the Hölder weight `schedule` is not defined here: {0}; give the weight as a number")]
+    Schedule(String),
     /// A mean over no points.
     #[error("the loss needs at least one {0} point")]
     NoPoints(&'static str),

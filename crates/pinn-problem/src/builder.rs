@@ -5,7 +5,7 @@ use std::sync::Arc;
 use pinn_geometry::{Points, Sampler};
 
 use crate::document::{Document, Item, Origin, Value};
-use crate::{Keep, Optimizer, Precision, Problem, ProblemError, read};
+use crate::{HolderOf, Keep, Optimizer, Precision, Problem, ProblemError, read};
 
 /// A number, or an expression as text. A float means the decimal that it prints as.
 #[derive(Clone, Debug)]
@@ -215,6 +215,36 @@ impl ProblemBuilder {
     /// With one coordinate, the mass of each end that carries a condition, from left to right.
     pub fn boundary_masses(self, masses: impl IntoIterator<Item: Into<Quantity>>) -> Self {
         self.with("loss.boundary_masses", quantities(masses))
+    }
+
+    /// The density of the measure on the domain, up to a factor.
+    pub fn residual_density(self, formula: impl Into<String>) -> Self {
+        self.with("loss.residual_density", text(formula))
+    }
+
+    /// The density of the measure on the boundary, up to a factor.
+    pub fn boundary_density(self, formula: impl Into<String>) -> Self {
+        self.with("loss.boundary_density", text(formula))
+    }
+
+    /// The exponent of the Hölder seminorms; 1 by default.
+    pub fn holder_exponent(self, exponent: impl Into<Quantity>) -> Self {
+        self.with_quantity("loss.holder_exponent", exponent)
+    }
+
+    /// The factor of the squared seminorm over the domain: a number, or `"schedule"`.
+    pub fn holder_residual_weight(self, weight: impl Into<Quantity>) -> Self {
+        self.with_quantity("loss.holder_residual_weight", weight)
+    }
+
+    /// The factor of the squared seminorm over the boundary: a number, or `"schedule"`.
+    pub fn holder_boundary_weight(self, weight: impl Into<Quantity>) -> Self {
+        self.with_quantity("loss.holder_boundary_weight", weight)
+    }
+
+    /// What the seminorms are taken of; the operators by default.
+    pub fn holder_of(self, of: HolderOf) -> Self {
+        self.with("loss.holder_of", text(of.to_string()))
     }
 
     /// The training method.

@@ -30,6 +30,6 @@ pub use builder::{ProblemBuilder, Quantity};
 pub use error::ProblemError;
 pub use problem::{Condition, Equation, Problem};
 pub use settings::{
-    CheckSettings, Keep, LossSettings, MAX_DEPTH, MAX_POINTS, MAX_WIDTH, NetworkSettings,
-    Optimizer, PointSet, PointSettings, Precision, Tolerance, TrainSettings,
+    CheckSettings, HolderOf, HolderWeight, Keep, LossSettings, MAX_DEPTH, MAX_POINTS, MAX_WIDTH,
+    NetworkSettings, Optimizer, PointSet, PointSettings, Precision, Tolerance, TrainSettings,
 };

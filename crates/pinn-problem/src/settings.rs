@@ -73,6 +73,28 @@ pub struct LossSettings {
     /// With one coordinate, the mass of each end that carries a condition, from left to right.
     /// They are not negative and sum to 1.
     pub boundary_masses: Option<Vec<f64>>,
+    /// The density of the measure on the domain, up to a factor: a formula in the coordinates.
+    pub residual_density: Option<Expr>,
+    /// The same on the boundary. `None` with one coordinate, where the ends have masses.
+    pub boundary_density: Option<Expr>,
+    /// The exponent of the Hölder seminorms: above 0 and at most 1.
+    pub holder_exponent: Option<f64>,
+    /// The factor of the squared seminorm over the domain.
+    pub holder_residual_weight: Option<HolderWeight>,
+    /// The factor of the squared seminorm over the boundary. `None` with one coordinate, where
+    /// the loss has no such term.
+    pub holder_boundary_weight: Option<HolderWeight>,
+    /// What the seminorms are taken of.
+    pub holder_of: Option<HolderOf>,
+}
+
+/// The factor of a squared Hölder seminorm.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum HolderWeight {
+    /// This number, which is finite and not negative.
+    Fixed(f64),
+    /// One that falls as the number of points grows.
+    Schedule,
 }
 
 /// The `[train]` table.
@@ -119,6 +141,16 @@ macro_rules! choice {
             }
         }
     };
+}
+
+choice! {
+    /// What the Hölder seminorms are taken of.
+    HolderOf {
+        /// `L[h]` and `B[h]`, the terms that hold a field.
+        Operator = "operator",
+        /// The whole residuals.
+        Residual = "residual",
+    }
 }
 
 choice! {

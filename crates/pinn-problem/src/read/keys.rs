@@ -48,8 +48,6 @@ fn substitute(dotted_key: &str) -> Option<&'static str> {
         "data" => "remove it; a single known value can be a condition, such as `u(x=0.5) = 1`",
         "fit" => "give the constants their values under [define]",
         "check.expect" => "remove it",
-        "loss.residual_density" | "loss.boundary_density" => "remove it; the density is uniform",
-        key if key.starts_with("loss.holder_") => "remove it; the loss has no Hölder term",
         _ => return None,
     })
 }

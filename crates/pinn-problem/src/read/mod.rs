@@ -5,6 +5,7 @@ mod conditions;
 mod equations;
 mod field;
 mod keys;
+mod loss;
 mod points;
 mod settings;
 

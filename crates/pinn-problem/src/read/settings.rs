@@ -1,22 +1,18 @@
-//! The tolerance, and the `[network]`, `[loss]`, `[train]` and `[check]` tables.
-
-use std::collections::BTreeSet;
+//! The tolerance, and the `[network]`, `[train]` and `[check]` tables.
 
 use pinn_dsl::Scope;
 use pinn_expr::Expr;
 
 use super::field::Field;
-use super::{Reader, Result, counted, shortest};
+use super::{Reader, Result};
 use crate::document::Value;
 use crate::{
-    CheckSettings, Condition, Keep, LossSettings, MAX_DEPTH, MAX_WIDTH, NetworkSettings, Optimizer,
-    Precision, Tolerance, TrainSettings,
+    CheckSettings, Keep, MAX_DEPTH, MAX_WIDTH, NetworkSettings, Optimizer, Precision, Tolerance,
+    TrainSettings,
 };
 
 /// Every count up to this is exact in `f64`.
 const MAX_STEPS: u64 = 1_000_000_000_000_000;
-/// How far from 1 the sum of the masses may be.
-const MASS_SLACK: f64 = 1e-9;
 
 impl<'a> Reader<'a> {
     pub(super) fn tolerance(&mut self) -> Result<Tolerance> {
@@ -82,38 +78,6 @@ impl<'a> Reader<'a> {
             let help = "use `net` in it, or `net1`, `net2` and so on for a system";
             Err(field.refuse("this does not use the network, so it cannot be trained", help))
         })
-    }
-
-    pub(super) fn loss(&mut self, conditions: &[Condition]) -> Result<LossSettings> {
-        let masses = |reader: &mut Self, list: &Field<'a>| reader.masses(list, conditions);
-        Ok(LossSettings {
-            residual_weight: self.optional("loss.residual_weight", Self::positive)?,
-            boundary_weight: self.optional("loss.boundary_weight", Self::positive)?,
-            boundary_masses: self.optional("loss.boundary_masses", masses)?,
-        })
-    }
-
-    fn masses(&mut self, list: &Field<'a>, conditions: &[Condition]) -> Result<Vec<f64>> {
-        if self.domain.dimension() > 1 {
-            let help = "remove it; here the boundary is weighted by its surface measure";
-            return Err(list.error("masses are for problems with one coordinate", help));
-        }
-        let masses = self.each(list, Self::number)?;
-        let ends: BTreeSet<_> = conditions.iter().flat_map(|c| c.place.faces()).collect();
-        let sum: f64 = masses.iter().sum();
-        let fault = if masses.len() != ends.len() {
-            let given = counted(masses.len(), "mass", "masses");
-            format!("{given} for {} with a condition", counted(ends.len(), "end", "ends"))
-        } else if masses.iter().any(|&mass| mass < 0.0) {
-            "a mass is negative".to_owned()
-        } else if (sum - 1.0).abs() > MASS_SLACK {
-            format!("the masses sum to {}, not 1", shortest(sum))
-        } else {
-            return Ok(masses);
-        };
-        let help = "give each end with a condition a share of 1, from left to right, \
-                    and scale them all with `boundary_weight`";
-        Err(list.error(fault, help))
     }
 
     pub(super) fn train(&mut self) -> Result<TrainSettings> {

@@ -69,8 +69,6 @@ fn unsupported() {
         "data = \"u.csv\"",
         "[fit]\nk = 1",
         "[check]\nexpect = [\"0 <= u\"]",
-        "[loss]\nresidual_density = \"2*x\"",
-        "[loss]\nholder_exponent = 1",
         "[train]\noptimizer = \"lbfgs\"",
         "[points]\nadaptive = true",
     ]));
@@ -101,6 +99,22 @@ fn values() {
             "loss.boundary_masses=[1, 1]",
             "loss.boundary_masses=[-1, 2]",
             "domain=x in (1e16, 1e16 + 2)",
+        ]
+    ));
+}
+
+#[test]
+fn loss() {
+    assert_report!(overridden(
+        LINE,
+        &[
+            "loss.residual_density=u",
+            "loss.holder_exponent=0",
+            "loss.holder_exponent=1.5",
+            "loss.holder_residual_weight=-1",
+            "loss.holder_residual_weight=scheduled",
+            "loss.holder_boundary_weight=-1",
+            "loss.holder_of=residuals",
         ]
     ));
 }

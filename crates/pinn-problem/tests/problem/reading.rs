@@ -196,3 +196,20 @@ fn what_has_no_effect_gets_a_warning() {
     assert_eq!(problem.points().boundary, None);
     insta::assert_snapshot!(problem.warnings().join("\n"));
 }
+
+#[test]
+fn a_line_has_no_boundary_density_or_boundary_seminorm() {
+    use pinn_problem::{HolderOf, HolderWeight};
+    let with_keys = |text| {
+        let builder = read(text, &[]).to_builder().residual_density("2*x").boundary_density("x");
+        let builder = builder.holder_residual_weight("schedule").holder_boundary_weight("1/4");
+        builder.holder_exponent(0.5).holder_of(HolderOf::Residual).build().unwrap()
+    };
+    let (line, square) = (with_keys(LINE), with_keys(crate::SQUARE));
+    assert_round_trip(&square);
+    assert_eq!(square.loss().holder_residual_weight, Some(HolderWeight::Schedule));
+    assert_eq!(square.loss().holder_boundary_weight, Some(HolderWeight::Fixed(0.25)));
+    assert!(square.loss().boundary_density.is_some() && square.warnings().is_empty());
+    assert_eq!((line.loss().boundary_density, line.loss().holder_boundary_weight), (None, None));
+    assert_eq!(line.warnings().len(), 2);
+}
