@@ -21,6 +21,7 @@ mod objective;
 mod pairs;
 mod penalty;
 mod point_file;
+mod seminorm;
 mod weights;
 
 pub use collocation::{Collocation, PointPlan};
@@ -29,6 +30,7 @@ pub use empirical::Empirical;
 pub use objective::{Objective, Programs, RowWeights};
 pub use pairs::Pairs;
 pub use penalty::{Penalty, schedule_confidence};
+pub use seminorm::{Enclosure, HolderExponent, Region, seminorm};
 pub use weights::{Masses, Weight};
 
 /// Why a loss cannot be set up or has no value.
@@ -37,6 +39,9 @@ pub enum LossError {
     /// A weight is not positive and finite.
     #[error("a loss weight must be positive and finite, but it is {0}")]
     Weight(f64),
+    /// A Hölder exponent is out of range.
+    #[error("the Hölder exponent must be above 0 and at most 1, but it is {0}")]
+    Exponent(f64),
     /// The masses are not a probability measure.
     #[error("boundary masses must not be negative and must sum to 1, but they are {0:?}")]
     Masses(Vec<f64>),
