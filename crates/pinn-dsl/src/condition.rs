@@ -47,6 +47,15 @@ impl Scope {
             .and_then(|syntax| Lowering::new(self, Context::Condition).condition(&syntax))
             .map_err(|fault| fault.within(source))
     }
+
+    /// The axes of `periodic in x, y`, as written. `None` if the text is for [`Scope::condition`].
+    pub fn periodic(&mut self, source: Source) -> Result<Option<Vec<usize>>, Diagnostic> {
+        let lowering = Lowering::new(self, Context::Condition);
+        let axes = |names: Vec<_>| names.iter().map(|name| lowering.axis(name)).collect();
+        parse::periodic(source.text)
+            .and_then(|names| names.map(axes).transpose())
+            .map_err(|fault| fault.within(source))
+    }
 }
 
 impl<'a> Lowering<'_, 'a> {
@@ -86,7 +95,7 @@ impl<'a> Lowering<'_, 'a> {
         let mut help = String::from("give each place its own condition");
         if let Some(&axis) = first.fixed.keys().find(differs) {
             let name = &self.scope.names().coordinates[axis];
-            help += &format!("; joining opposite faces is `periodic in {name}`, not supported yet");
+            help += &format!("; to join opposite faces, write `periodic in {name}`");
         }
         Err(Fault::new(other.text, format!("`{a}` and `{b}` are at different places"), help))
     }

@@ -185,6 +185,13 @@ impl Domain {
         })
     }
 
+    /// `face` as a pinned point, if the domain is a line.
+    pub fn end_as_pin(&self, face: Face) -> Option<Pin> {
+        let &[bounds] = &self.bounds[..] else { return None };
+        let at = face.end.of(bounds);
+        Some(Pin { spans: vec![(at, at)], face: self.time_axis.is_none().then_some(face) })
+    }
+
     /// The area of `face` as a share of that of the largest face. Areas themselves can overflow.
     pub(crate) fn relative_area(&self, face: Face) -> f64 {
         let length = |&(low, high): &Span| high - low;

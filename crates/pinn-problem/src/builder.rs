@@ -212,6 +212,16 @@ impl ProblemBuilder {
         self.with_quantity("loss.boundary_weight", weight)
     }
 
+    /// In place of the one residual weight, a factor for each scalar equation.
+    pub fn equation_weights(self, weights: impl IntoIterator<Item: Into<Quantity>>) -> Self {
+        self.with("loss.equation_weights", quantities(weights))
+    }
+
+    /// In place of the one boundary weight, a factor for each of [`Problem::conditions`].
+    pub fn condition_weights(self, weights: impl IntoIterator<Item: Into<Quantity>>) -> Self {
+        self.with("loss.condition_weights", quantities(weights))
+    }
+
     /// With one coordinate, the mass of each end that carries a condition, from left to right.
     pub fn boundary_masses(self, masses: impl IntoIterator<Item: Into<Quantity>>) -> Self {
         self.with("loss.boundary_masses", quantities(masses))

@@ -28,7 +28,7 @@ mod syntax;
 
 pub use builder::{ProblemBuilder, Quantity};
 pub use error::ProblemError;
-pub use problem::{Condition, Equation, Problem};
+pub use problem::{Condition, Equation, Periodic, Problem};
 pub use settings::{
     CheckSettings, HolderOf, HolderWeight, Keep, LossSettings, MAX_DEPTH, MAX_POINTS, MAX_WIDTH,
     NetworkSettings, Optimizer, PointSet, PointSettings, Precision, Tolerance, TrainSettings,

@@ -33,6 +33,22 @@ pub struct Condition {
     pub place: Place,
 }
 
+/// One axis along which the fields are periodic.
+#[derive(Clone, Debug)]
+pub struct Periodic {
+    /// The text as written, with the coordinate if that names several.
+    pub name: String,
+    /// The axis whose two faces are joined.
+    pub axis: usize,
+    /// How many of [`Problem::conditions`] come before it in the file.
+    pub position: usize,
+    /// The whole low face.
+    pub place: Place,
+    /// What must agree on the two faces: each field's value, and its derivatives along the axis
+    /// below the highest order along it that the equations take of that field.
+    pub matched: Vec<Expr>,
+}
+
 /// Equations, a domain, conditions and settings that fit together. Every [`Expr`] in it belongs to
 /// [`Problem::graph`].
 #[derive(Clone, Debug)]
@@ -42,6 +58,7 @@ pub struct Problem {
     pub(crate) domain: Domain,
     pub(crate) equations: Vec<Equation>,
     pub(crate) conditions: Vec<Condition>,
+    pub(crate) periodic: Vec<Periodic>,
     pub(crate) exact: Option<Vec<Expr>>,
     pub(crate) tolerance: Tolerance,
     pub(crate) network: NetworkSettings,
@@ -119,9 +136,14 @@ impl Problem {
         &self.equations
     }
 
-    /// The conditions, in the order written.
+    /// The conditions other than `periodic in`, in the order written.
     pub fn conditions(&self) -> &[Condition] {
         &self.conditions
+    }
+
+    /// The periodic axes, in the order written.
+    pub fn periodic(&self) -> &[Periodic] {
+        &self.periodic
     }
 
     /// The known solution, by field. It is for reporting the error, never for training.

@@ -70,6 +70,10 @@ pub struct LossSettings {
     pub residual_weight: Option<f64>,
     /// The factor of the mean squared residual of the conditions. Positive and finite.
     pub boundary_weight: Option<f64>,
+    /// In place of `residual_weight`, a factor for each scalar equation.
+    pub equation_weights: Option<Vec<f64>>,
+    /// In place of `boundary_weight`, a factor for each of [`crate::Problem::conditions`].
+    pub condition_weights: Option<Vec<f64>>,
     /// With one coordinate, the mass of each end that carries a condition, from left to right.
     /// They are not negative and sum to 1.
     pub boundary_masses: Option<Vec<f64>>,
@@ -160,6 +164,10 @@ choice! {
         Auto = "auto",
         /// Adam.
         Adam = "adam",
+        /// Limited-memory BFGS with a line search.
+        Lbfgs = "lbfgs",
+        /// Damped Gauss-Newton, in double precision only.
+        GaussNewton = "gauss-newton",
     }
 }
 

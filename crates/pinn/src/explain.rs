@@ -4,8 +4,8 @@ use std::fmt;
 
 use pinn_eval::Rule;
 use pinn_expr::{Expr, Graph};
-use pinn_geometry::{Face, Place};
-use pinn_problem::Problem;
+use pinn_geometry::{End, Face, Place};
+use pinn_problem::{Periodic, Problem};
 use pinn_symbolic::{simplify, split};
 use serde::Serialize;
 
@@ -28,6 +28,17 @@ pub struct Reading {
     pub place: String,
 }
 
+/// One periodic axis.
+#[derive(Clone, Debug, Serialize)]
+pub struct Joining {
+    /// As it was written.
+    pub name: String,
+    /// The values and derivatives that must agree.
+    pub matched: Vec<String>,
+    /// The two faces that they agree on.
+    pub faces: [String; 2],
+}
+
 /// What [`explain`] found.
 #[derive(Clone, Debug, Serialize)]
 pub struct Explanation {
@@ -37,6 +48,8 @@ pub struct Explanation {
     pub equations: Vec<Reading>,
     /// The conditions.
     pub conditions: Vec<Reading>,
+    /// The periodic axes.
+    pub periodic: Vec<Joining>,
     /// The lowered program of the equations.
     pub program: String,
     /// The number of derivatives, or sums of them, that go through the network.
@@ -72,6 +85,7 @@ pub fn explain(problem: &Problem) -> Result<Explanation, Error> {
             .iter()
             .map(|c| read(&c.name, c.residual, describe(problem, &c.place)))
             .collect(),
+        periodic: problem.periodic().iter().map(|axis| joining(problem, axis)).collect(),
         program: plan.programs.equations().listing(names),
         channels: plan.programs.equations().channels.len(),
         weights: plan.shape.weight_count(),
@@ -95,16 +109,23 @@ fn reading(
     Reading { name: name.to_string(), operator, source, place }
 }
 
+fn joining(problem: &Problem, periodic: &Periodic) -> Joining {
+    let print = |&expr| problem.graph().print(expr, problem.names());
+    Joining {
+        name: periodic.name.clone(),
+        matched: periodic.matched.iter().map(print).collect(),
+        faces: [End::Low, End::High].map(|end| spell(problem, Face { axis: periodic.axis, end })),
+    }
+}
+
+fn spell(problem: &Problem, face: Face) -> String {
+    let (names, end) = (problem.names(), face.end.of(problem.domain().exact_bounds()[face.axis]));
+    format!("{} = {}", names.coordinates[face.axis], problem.graph().print(end, names))
+}
+
 fn describe(problem: &Problem, place: &Place) -> String {
-    let spell = |face: Face| {
-        let end = face.end.of(problem.domain().exact_bounds()[face.axis]);
-        format!(
-            "{} = {}",
-            problem.names().coordinates[face.axis],
-            problem.graph().print(end, problem.names())
-        )
-    };
-    let faces = place.faces().into_iter().map(spell).collect::<Vec<_>>().join(" or ");
+    let faces =
+        place.faces().into_iter().map(|face| spell(problem, face)).collect::<Vec<_>>().join(" or ");
     match place.whole_faces() {
         Some(_) => faces,
         None if place.is_pinned() => "pinned points".to_string(),
@@ -126,6 +147,13 @@ impl fmt::Display for Explanation {
                     reading.operator, reading.source, reading.place
                 )?;
             }
+        }
+        for Joining { name, matched, faces: [low, high] } in &self.periodic {
+            writeln!(
+                f,
+                "condition {name}\n  the same {}\n  on {low} and {high}",
+                matched.join(", ")
+            )?;
         }
         writeln!(f, "\nprogram ({} channels through {} weights)", self.channels, self.weights)?;
         self.program.lines().try_for_each(|line| writeln!(f, "  {line}"))?;

@@ -64,6 +64,11 @@ pub fn condition(text: &str) -> Checked<'_, ConditionSyntax<'_>> {
     whole(text, statement::condition)
 }
 
+/// The coordinates of `periodic in x, y`, or `None` for text of another kind.
+pub fn periodic(text: &str) -> Checked<'_, Option<Vec<Syntax<'_>>>> {
+    statement::is_periodic(text).then(|| whole(text, statement::periodic)).transpose()
+}
+
 pub fn domain(text: &str) -> Checked<'_, Vec<Factor<'_>>> {
     whole(text, statement::domain)
 }

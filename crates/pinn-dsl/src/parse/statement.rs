@@ -4,6 +4,7 @@
 //! domain    = factor ("," factor)*
 //! factor    = (name | "(" name ("," name)* ")") "in" (interval | expression)
 //! condition = expression ["on" expression] ["where" expression]
+//! periodic  = "periodic" "in" name (("," | "and") name)*
 //! ```
 
 use nom::Parser;
@@ -13,12 +14,14 @@ use nom::multi::separated_list1;
 use nom::sequence::{delimited, preceded, separated_pair};
 
 use super::token::{identifier, keyword, symbol};
-use super::{Parsed, expect, read, unexpected};
+use super::{Parsed, expect, unexpected};
 use crate::diagnostic::Fault;
-use crate::syntax::Syntax;
+use crate::syntax::{Form, Syntax};
 
 const DOMAIN_HELP: &str =
     "a domain reads `x in (0, 1), t in (0, 2)` or `(x, y) in box([0, 0], [1, 2])`";
+const PERIODIC_HELP: &str =
+    "write `periodic in x` or `periodic in x, y`; it holds for every field, on the whole faces";
 
 pub struct ConditionSyntax<'a> {
     pub equation: Syntax<'a>,
@@ -44,17 +47,29 @@ fn expression(input: &str) -> Parsed<'_, Syntax<'_>> {
 }
 
 pub fn condition(input: &str) -> Parsed<'_, ConditionSyntax<'_>> {
-    if let Ok((rest, _)) = (keyword("periodic"), keyword("in")).parse(input) {
-        let help = "make the network periodic: with a period of 1, set \
-                    `inputs = [\"cos(2*pi*x)\", \"sin(2*pi*x)\"]` under [network]";
-        return Err(
-            Fault::new(read(input, rest), "`periodic in` is not supported yet", help).into()
-        );
-    }
     let clause = |word| opt(preceded(keyword(word), expression));
     (expression, clause("on"), clause("where"))
         .map(|(equation, places, filter)| ConditionSyntax { equation, places, filter })
         .parse(input)
+}
+
+/// Whether `input` starts as no equation does, and so can only be meant as `periodic in`.
+pub fn is_periodic(input: &str) -> bool {
+    let is_word = |rest: &str| rest.trim_start().chars().next().is_none_or(char::is_alphabetic);
+    keyword("periodic")(input).is_ok_and(|(rest, _)| is_word(rest))
+}
+
+pub fn periodic(input: &str) -> Parsed<'_, Vec<Syntax<'_>>> {
+    let coordinate = expect(identifier, "the name of a coordinate", PERIODIC_HELP)
+        .map(|name| Syntax { text: name, form: Form::Name(name) });
+    let opening = (keyword("periodic"), expect(keyword("in"), "`in`", PERIODIC_HELP));
+    let separator = alt((recognize((opt(symbol(",")), keyword("and"))), symbol(",")));
+    let (rest, coordinates) =
+        preceded(opening, separated_list1(separator, coordinate)).parse(input)?;
+    if !rest.trim().is_empty() {
+        return Err(unexpected(rest, "`,` or the end", PERIODIC_HELP).into());
+    }
+    Ok((rest, coordinates))
 }
 
 pub fn domain(input: &str) -> Parsed<'_, Vec<Factor<'_>>> {

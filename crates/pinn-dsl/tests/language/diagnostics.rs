@@ -151,7 +151,6 @@ fn conditions() {
         "dn(u) = 0 on t = 0",
         "u = normal(t) on boundary",
         "dn(dn(u)) = 0 on boundary",
-        "periodic in x",
     ], |text| scope.condition(Source { origin: "conditions[1]", text })));
 }
 

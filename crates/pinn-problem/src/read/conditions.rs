@@ -2,12 +2,13 @@
 
 use pinn_dsl::Scope;
 use pinn_expr::{Expr, Variable};
-use pinn_geometry::{FacePart, Location, LocationError, Pin, Place, PlaceError};
+use pinn_geometry::{Face, FacePart, Location, LocationError, Pin, Place, PlaceError};
 
 use super::equations::components;
 use super::field::Field;
+use super::periodic::is_joined;
 use super::{Reader, Result, shortest};
-use crate::{Condition, ProblemError};
+use crate::{Condition, Equation, Periodic, ProblemError};
 
 /// A condition whose `rest` is not known yet, since that depends on all the others.
 struct Selection<'a> {
@@ -20,40 +21,66 @@ struct Selection<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn conditions(&mut self) -> Result<Vec<Condition>> {
-        let read = |reader: &mut Self, list: &Field<'a>| reader.each(list, Self::selection);
-        let selections = self.optional("conditions", read)?.unwrap_or_default();
+    pub(super) fn conditions(
+        &mut self,
+        equations: &[Equation],
+    ) -> Result<(Vec<Condition>, Vec<Periodic>)> {
+        let list = Field::find(self.document, "conditions");
+        // Each other condition comes with the number of periodic axes before it.
+        let (mut periodic, mut others) = (Vec::new(), Vec::new());
+        for field in list.iter().flat_map(Field::elements) {
+            match self.parse(&field, Scope::periodic)? {
+                Some(axes) => self.join(&field, &axes, equations, &mut periodic)?,
+                None => others.push((field, periodic.len())),
+            }
+        }
+        let select = |(field, _): &(Field<'a>, usize)| self.selection(field, &periodic);
+        let selections = others.iter().map(select).collect::<Result<Vec<_>>>()?;
         let named: Vec<_> = selections.iter().flat_map(|s| s.parts.iter().copied()).collect();
-        let rest = FacePart::rest(self.scope.graph_mut(), &self.domain, &named);
+        let mut rest = FacePart::rest(self.scope.graph_mut(), &self.domain, &named);
+        rest.retain(|part| !is_joined(&periodic, part.face.axis));
         let mut conditions = Vec::new();
-        for selection in selections {
-            let places = self.places(&selection, &rest)?;
-            for (name, residual) in &selection.components {
-                for place in &places {
-                    self.check_normal(&selection.field, *residual, place)?;
-                    let suffix =
-                        if places.len() > 1 && place.is_pinned() { " (pinned)" } else { "" };
-                    let (name, place) = (format!("{name}{suffix}"), place.clone());
-                    conditions.push(Condition { name, residual: *residual, place });
-                }
+        for (selection, (_, joined_before)) in selections.iter().zip(others) {
+            conditions.extend(self.placed(selection, &rest)?);
+            for later in &mut periodic[joined_before..] {
+                later.position = conditions.len();
+            }
+        }
+        Ok((conditions, periodic))
+    }
+
+    fn placed(&mut self, selection: &Selection, rest: &[FacePart]) -> Result<Vec<Condition>> {
+        let places = self.places(selection, rest)?;
+        let mut conditions = Vec::new();
+        for (name, residual) in &selection.components {
+            for place in &places {
+                self.check_normal(&selection.field, *residual, place)?;
+                let suffix = if places.len() > 1 && place.is_pinned() { " (pinned)" } else { "" };
+                let (name, place) = (format!("{name}{suffix}"), place.clone());
+                conditions.push(Condition { name, residual: *residual, place });
             }
         }
         Ok(conditions)
     }
 
-    fn selection(&mut self, field: &Field<'a>) -> Result<Selection<'a>> {
+    fn selection(&mut self, field: &Field<'a>, periodic: &[Periodic]) -> Result<Selection<'a>> {
+        let mut boundary = self.domain.spatial_faces();
+        boundary.retain(|face| !is_joined(periodic, face.axis));
         let condition = self.parse(field, Scope::condition)?;
         let filter = condition.filter.unwrap_or(Expr::ONE);
         let (mut faces, mut pins, mut takes_rest) = (Vec::new(), Vec::new(), false);
         for place in &condition.places {
             let is_fixed = matches!(place, pinn_dsl::Place::At(_));
-            if !is_fixed && self.domain.spatial_faces().is_empty() {
+            if !is_fixed && boundary.is_empty() {
                 return Err(self.no_spatial_boundary(field));
             }
             match place {
-                pinn_dsl::Place::Boundary => faces.extend(self.domain.spatial_faces()),
+                pinn_dsl::Place::Boundary => faces.extend(&boundary),
                 pinn_dsl::Place::Rest => takes_rest = true,
                 pinn_dsl::Place::At(fixed) => match self.location(field, fixed)? {
+                    Location::Face(face) if is_joined(periodic, face.axis) => {
+                        pins.push(self.pin_on_joined(field, face)?);
+                    }
                     Location::Face(face) => faces.push(face),
                     Location::Pin(pin) => pins.push(pin),
                 },
@@ -62,6 +89,18 @@ impl<'a> Reader<'a> {
         let components = components(field.text()?, &condition.residuals);
         let parts = faces.into_iter().map(|face| FacePart { face, filter }).collect();
         Ok(Selection { field: field.clone(), components, filter, parts, pins, takes_rest })
+    }
+
+    /// A joined face is no boundary, so it takes a condition only where it is a single point.
+    fn pin_on_joined(&self, field: &Field, face: Face) -> Result<Pin> {
+        self.domain.end_as_pin(face).ok_or_else(|| {
+            let name = &self.scope.names().coordinates[face.axis];
+            let at = self.spell_fixed(face.axis, face.end.of(self.domain.bounds()[face.axis]));
+            field.refuse(
+                format!("{at} is no boundary: `periodic in {name}` joins it to the opposite face"),
+                "remove one of the two conditions, or fix every coordinate to pin a point",
+            )
+        })
     }
 
     fn location(&self, field: &Field, fixed: &[(usize, Expr)]) -> Result<Location> {
@@ -142,6 +181,12 @@ impl<'a> Reader<'a> {
     }
 
     fn no_spatial_boundary(&self, field: &Field) -> ProblemError {
+        if !self.domain.spatial_faces().is_empty() {
+            return field.refuse(
+                "this selects no points: all of space is periodic, so there is no spatial boundary",
+                "remove this condition, or pin a point",
+            );
+        }
         let (start, end) = self.domain.bounds()[0];
         let [start, end] = [start, end].map(|value| self.spell_fixed(0, value));
         field.refuse(

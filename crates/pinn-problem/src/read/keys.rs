@@ -28,6 +28,8 @@ const TABLES: [(&str, &[&str]); 7] = [
         &[
             "residual_weight",
             "boundary_weight",
+            "equation_weights",
+            "condition_weights",
             "boundary_masses",
             "residual_density",
             "boundary_density",

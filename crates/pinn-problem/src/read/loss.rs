@@ -7,18 +7,32 @@ use pinn_expr::Expr;
 
 use super::field::Field;
 use super::{Reader, Result, counted, keys, shortest};
-use crate::{Condition, HolderOf, HolderWeight, LossSettings};
+use crate::{Condition, Equation, HolderOf, HolderWeight, LossSettings};
 
 /// How far from 1 the sum of the masses may be.
 const MASS_SLACK: f64 = 1e-9;
 const SCHEDULE: &str = "schedule";
 
 impl<'a> Reader<'a> {
-    pub(super) fn loss(&mut self, conditions: &[Condition]) -> Result<LossSettings> {
+    pub(super) fn loss(
+        &mut self,
+        equations: &[Equation],
+        conditions: &[Condition],
+    ) -> Result<LossSettings> {
         let masses = |reader: &mut Self, list: &Field<'a>| reader.masses(list, conditions);
         Ok(LossSettings {
             residual_weight: self.optional("loss.residual_weight", Self::positive)?,
             boundary_weight: self.optional("loss.boundary_weight", Self::positive)?,
+            equation_weights: self.weights(
+                "equation",
+                "residual_weight",
+                equations.iter().map(|e| &*e.name),
+            )?,
+            condition_weights: self.weights(
+                "condition",
+                "boundary_weight",
+                conditions.iter().map(|c| &*c.name),
+            )?,
             boundary_masses: self.optional("loss.boundary_masses", masses)?,
             residual_density: self.optional("loss.residual_density", Self::density)?,
             boundary_density: self.unless_on_line(
@@ -35,6 +49,31 @@ impl<'a> Reader<'a> {
                 "the loss has no boundary seminorm",
             )?,
             holder_of: self.optional("loss.holder_of", |_, field| field.choice(HolderOf::ALL))?,
+        })
+    }
+
+    /// A weight for each of `names`, which are of one `kind`, in place of the `single` weight.
+    fn weights<'n>(
+        &mut self,
+        kind: &str,
+        single: &str,
+        names: impl ExactSizeIterator<Item = &'n str>,
+    ) -> Result<Option<Vec<f64>>> {
+        self.optional(&format!("loss.{kind}_weights"), |reader, list| {
+            if Field::find(reader.document, &format!("loss.{single}")).is_some() {
+                return Err(list.error(format!("`{single}` is set too"), "keep one of the two"));
+            }
+            let weights = reader.each(list, Self::positive)?;
+            if weights.len() == names.len() {
+                return Ok(weights);
+            }
+            let given = counted(weights.len(), "weight", "weights");
+            let needed = counted(names.len(), kind, &format!("{kind}s"));
+            let help = match names.len() {
+                0 => "remove it".to_owned(),
+                _ => format!("give one for each of {}", keys::quoted(names)),
+            };
+            Err(list.error(format!("{given} for {needed}"), help))
         })
     }
 

@@ -6,6 +6,7 @@ mod equations;
 mod field;
 mod keys;
 mod loss;
+mod periodic;
 mod points;
 mod settings;
 
@@ -25,12 +26,12 @@ pub(crate) fn problem(document: Arc<Document>) -> Result<Problem> {
     keys::check(&document)?;
     let mut reader = Reader::new(&document)?;
     let equations = reader.equations()?;
-    let conditions = reader.conditions()?;
+    let (conditions, periodic) = reader.conditions(&equations)?;
     let exact = reader.optional("exact", Reader::exact)?;
     let tolerance = reader.tolerance()?;
     let network = reader.network()?;
     let points = reader.points(&conditions)?;
-    let loss = reader.loss(&conditions)?;
+    let loss = reader.loss(&equations, &conditions)?;
     let train = reader.train()?;
     let check = reader.check()?;
     reader.warn_of_unused_definitions();
@@ -41,6 +42,7 @@ pub(crate) fn problem(document: Arc<Document>) -> Result<Problem> {
         domain,
         equations,
         conditions,
+        periodic,
         exact,
         tolerance,
         network,

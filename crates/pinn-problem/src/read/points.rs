@@ -14,7 +14,7 @@ impl<'a> Reader<'a> {
             interior: self.optional("points.interior", Self::point_set)?,
             boundary: self.optional("points.boundary", boundary)?.flatten(),
             sampler: self.optional("points.sampler", |_, field| field.choice(&Sampler::ALL))?,
-            adaptive: self.optional("points.adaptive", |_, field| adaptive(field))?,
+            adaptive: self.optional("points.adaptive", |_, field| field.flag())?,
         })
     }
 
@@ -108,11 +108,4 @@ impl<'a> Reader<'a> {
             format!("write the points as [[{}], ...]", names.join(", ")),
         ))
     }
-}
-
-fn adaptive(field: &Field) -> Result<bool> {
-    if field.flag()? {
-        return Err(field.error("adaptive sampling is not supported yet", "set it to `false`"));
-    }
-    Ok(false)
 }

@@ -81,25 +81,25 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn train(&mut self) -> Result<TrainSettings> {
-        Ok(TrainSettings {
-            optimizer: self.optional("train.optimizer", |_, field| optimizer(field))?,
+        let train = TrainSettings {
+            optimizer: self.optional("train.optimizer", |_, field| field.choice(Optimizer::ALL))?,
             steps: self
                 .optional("train.steps", |reader, field| reader.whole(field, 0..=MAX_STEPS))?,
             seconds: self.optional("train.seconds", Self::positive)?,
             learning_rate: self.optional("train.learning_rate", Self::positive)?,
             precision: self.optional("train.precision", |_, field| field.choice(Precision::ALL))?,
             keep: self.optional("train.keep", |_, field| field.choice(Keep::ALL))?,
-        })
+        };
+        match (train.optimizer, train.precision, Field::find(self.document, "train.precision")) {
+            (Some(Optimizer::GaussNewton), Some(Precision::F32), Some(field)) => Err(field.error(
+                "`gauss-newton` needs double precision",
+                "use `f64`, or the optimizer `adam` or `lbfgs`",
+            )),
+            _ => Ok(train),
+        }
     }
 
     pub(super) fn check(&mut self) -> Result<CheckSettings> {
         Ok(CheckSettings { seconds: self.optional("check.seconds", Self::positive)? })
     }
-}
-
-fn optimizer(field: &Field) -> Result<Optimizer> {
-    if let Ok(name @ ("lbfgs" | "gauss-newton")) = field.text() {
-        return Err(field.error(format!("`{name}` is not supported yet"), "use `adam` or `auto`"));
-    }
-    field.choice(Optimizer::ALL)
 }

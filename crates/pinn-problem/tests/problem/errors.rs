@@ -69,8 +69,6 @@ fn unsupported() {
         "data = \"u.csv\"",
         "[fit]\nk = 1",
         "[check]\nexpect = [\"0 <= u\"]",
-        "[train]\noptimizer = \"lbfgs\"",
-        "[points]\nadaptive = true",
     ]));
 }
 
@@ -90,6 +88,7 @@ fn values() {
             "train.steps=-1",
             "train.precision=float",
             "train.optimizer=Adam",
+            "train.optimizer=gauss-newton; train.precision=f32",
             "points.adaptive=no",
             "network.hidden=[]",
             "network.hidden=[8, 1e9]",
@@ -115,6 +114,11 @@ fn loss() {
             "loss.holder_residual_weight=scheduled",
             "loss.holder_boundary_weight=-1",
             "loss.holder_of=residuals",
+            "loss.equation_weights=[1, 2]",
+            "loss.condition_weights=[1]",
+            "loss.condition_weights=[1, 0]",
+            "loss.equation_weights=[1]; loss.residual_weight=1",
+            "loss.condition_weights=[1, 2]; loss.boundary_weight=1",
         ]
     ));
 }
@@ -152,6 +156,25 @@ fn conditions() {
         "domain=t in (0, 1); equation=u_t = u; conditions=u = 0 on boundary",
     ];
     assert_report!(overridden(SQUARE, &square) + "\n" + &overridden(ROD, &rod));
+}
+
+#[test]
+fn periodic() {
+    assert_report!(overridden(
+        ROD,
+        &[
+            "conditions=periodic",
+            "conditions=periodic on x",
+            "conditions=periodic in y",
+            "conditions=periodic in x,",
+            "conditions=periodic in x where t > 1",
+            "conditions=periodic in x, x",
+            r#"conditions=["periodic in x", "periodic in t and x"]"#,
+            r#"conditions=["u = 0 on x = 1", "periodic in x"]"#,
+            r#"conditions=["periodic in t", "u(x, 0) = 0"]"#,
+            r#"conditions=["periodic in x", "u = 0 on rest"]"#,
+        ]
+    ));
 }
 
 #[test]

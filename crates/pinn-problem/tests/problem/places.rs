@@ -52,3 +52,42 @@ fn an_inner_point_of_a_line_is_pinned_apart_from_the_ends() {
     assert!(pin.place.is_pinned() && pin.place.is_finite());
     assert_eq!(pin.place.probes(9, &mut Rng::new(0, 0)).coordinates(), [0.5]);
 }
+
+#[test]
+fn periodic_faces_leave_the_boundary_and_the_rest() {
+    for place in ["boundary", "rest"] {
+        let conditions = format!(r#"conditions=["u = 0 on {place}", "periodic in x"]"#);
+        assert_eq!(faces(SQUARE, &[&conditions]), [Some(vec![low(1), high(1)])]);
+    }
+}
+
+#[test]
+fn periodic_axes_match_what_the_equations_leave_open() {
+    let system = [
+        r#"unknowns=["u", "p"]"#,
+        r#"equation=["u_t + u_xxx + p_xt", "p - u"]"#,
+        r#"conditions=["[u, p] = 0 on x = 0 and t = 1", "periodic in t and x", "u(x=0.5) = 0"]"#,
+    ];
+    let problem = read(ROD, &system);
+    let found = problem.periodic().iter().map(|periodic| {
+        let print = |&expr| problem.graph().print(expr, problem.names());
+        assert_eq!(periodic.place.whole_faces(), Some(vec![low(periodic.axis)]));
+        let matched: Vec<_> = periodic.matched.iter().map(print).collect();
+        (periodic.axis, periodic.position, matched.join(" "))
+    });
+    let expected = [(1, 2, "u p".to_owned()), (0, 2, "u u_x u_xx p".to_owned())];
+    assert_eq!(found.collect::<Vec<_>>(), expected);
+    assert_eq!(problem.conditions().len(), 3);
+}
+
+#[test]
+fn an_end_of_a_periodic_line_is_a_pinned_point() {
+    let problem = read(LINE, &[r#"conditions=["periodic in x", "u(1) = 0"]"#]);
+    let place = &problem.conditions()[0].place;
+    assert!(place.is_pinned());
+    assert_eq!(place.probes(9, &mut Rng::new(0, 0)).coordinates(), [1.0]);
+    assert_eq!(
+        (&*problem.periodic()[0].name, problem.periodic()[0].position),
+        ("periodic in x", 0)
+    );
+}

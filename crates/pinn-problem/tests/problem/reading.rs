@@ -213,3 +213,12 @@ fn a_line_has_no_boundary_density_or_boundary_seminorm() {
     assert_eq!((line.loss().boundary_density, line.loss().holder_boundary_weight), (None, None));
     assert_eq!(line.warnings().len(), 2);
 }
+
+#[test]
+fn each_equation_and_condition_may_have_its_own_weight() {
+    let builder =
+        read(LINE, &[]).to_builder().equation_weights([2]).condition_weights(["1/4", "3"]);
+    let problem = builder.build().unwrap();
+    assert_eq!(problem.loss().equation_weights, Some(vec![2.0]));
+    assert_eq!(problem.loss().condition_weights, Some(vec![0.25, 3.0]));
+}

@@ -1,0 +1,61 @@
+//! `periodic in x`: opposite faces that are joined.
+
+use pinn_expr::{Derivative, Expr, Variable};
+use pinn_geometry::{End, Face, FacePart, Place};
+
+use super::field::Field;
+use super::{Reader, Result};
+use crate::{Equation, Periodic};
+
+impl Reader<'_> {
+    /// Adds to `periodic` the `axes` that `field` joins.
+    pub(super) fn join(
+        &mut self,
+        field: &Field,
+        axes: &[usize],
+        equations: &[Equation],
+        periodic: &mut Vec<Periodic>,
+    ) -> Result<()> {
+        let text = field.text()?.trim();
+        for &axis in axes {
+            let coordinate = &self.scope.names().coordinates[axis];
+            if is_joined(periodic, axis) {
+                let message = format!("`{coordinate}` is made periodic twice");
+                return Err(field.refuse(message, "name each coordinate once"));
+            }
+            let name = match axes.len() {
+                1 => text.to_owned(),
+                _ => format!("{text} (along {coordinate})"),
+            };
+            let low = FacePart::whole(Face { axis, end: End::Low });
+            let place = Place::on_faces(self.scope.graph_mut(), &self.domain, &[low])
+                .expect("a whole face has points");
+            let matched = self.matched(axis, equations);
+            periodic.push(Periodic { name, axis, position: 0, place, matched });
+        }
+        Ok(())
+    }
+
+    /// The equations carry agreement in these over to all higher derivatives.
+    fn matched(&mut self, axis: usize, equations: &[Equation]) -> Vec<Expr> {
+        let residuals: Vec<_> = equations.iter().map(|equation| equation.residual).collect();
+        let mut orders = vec![1; self.scope.names().fields.len()];
+        let graph = self.scope.graph_mut();
+        for variable in graph.variables(&residuals) {
+            if let Variable::Field(field, derivative) = variable {
+                let order = derivative.axes().filter(|&along| along == axis).count();
+                orders[field] = orders[field].max(order);
+            }
+        }
+        let mut matched = Vec::new();
+        for (field, order) in orders.into_iter().enumerate() {
+            let rising = std::iter::successors(Some(Derivative::VALUE), |lower| lower.then(axis));
+            matched.extend(rising.take(order).map(|derivative| graph.field(field, derivative)));
+        }
+        matched
+    }
+}
+
+pub(super) fn is_joined(periodic: &[Periodic], axis: usize) -> bool {
+    periodic.iter().any(|joined| joined.axis == axis)
+}
