@@ -1,5 +1,7 @@
 //! Evaluates a trial function at the probes and gathers the figures of a check.
 
+mod comparison;
+
 use pinn_expr::{Derivative, Expr, Graph};
 use pinn_geometry::Points;
 use pinn_loss::{Collocation, NotFinite, describe_point};
@@ -7,10 +9,7 @@ use pinn_net::Trial;
 use pinn_problem::{Problem, Tolerance};
 
 use crate::probes::Probes;
-use crate::{
-    Bound, Check, CheckError, Estimate, FieldError, Residual, Rule, TrueError, largest, rms,
-    verdict,
-};
+use crate::{Bound, Check, CheckError, Estimate, Residual, Rule, largest, rms, verdict};
 
 /// Checks trial functions of one problem, always at the same points.
 #[derive(Debug)]
@@ -148,10 +147,7 @@ impl<'a> Checker<'a> {
     /// The whole check, with the verdict.
     pub fn check(&self, trial: &Trial, trained: Option<&Collocation>) -> Result<Check, CheckError> {
         let mut estimated = self.estimate(trial, trained)?;
-        let error = match self.problem.exact() {
-            Some(exact) => Some(self.compare(trial, exact, &mut estimated.faults)?),
-            None => None,
-        };
+        let error = self.true_error(trial, &mut estimated.faults)?;
         let (verdict, reasons) = verdict::decide(estimated.doubts(), error.as_ref());
         let Estimated { residuals, bound, estimate, .. } = estimated;
         Ok(Check { verdict, reasons, residuals, bound, estimate, error })
@@ -197,40 +193,5 @@ impl<'a> Checker<'a> {
              means nothing",
             describe_point(self.problem.names(), &x[jump..=jump]),
         ))
-    }
-
-    fn compare(
-        &self,
-        trial: &Trial,
-        exact: &[Expr],
-        faults: &mut Vec<String>,
-    ) -> Result<TrueError, CheckError> {
-        let (subject, points) =
-            (Subject { graph: self.problem.graph(), trial }, &self.interior.points);
-        let values: Vec<_> = (0..exact.len()).map(|field| (field, Derivative::VALUE)).collect();
-        let (values, truths) =
-            (subject.fields(&values, points)?, subject.columns("exact", exact, points)?);
-        let overall = largest(truths.iter().flatten().copied());
-        let mut fields = Vec::new();
-        for (field, (values, truth)) in values.iter().zip(&truths).enumerate() {
-            faults.extend(self.fault(trial, "exact", exact[field], truth, points));
-            let errors: Vec<f64> =
-                values.iter().zip(truth).map(|(value, truth)| value - truth).collect();
-            // A field that vanishes is measured against the others, or else against 1.
-            let first_nonzero =
-                |size: f64| [size, overall].into_iter().find(|&size| size != 0.0).unwrap_or(1.0);
-            fields.push(FieldError {
-                field: self.problem.names().fields[field].clone(),
-                relative_l2: rms(&errors[..self.interior.sampled])
-                    / first_nonzero(rms(&truth[..self.interior.sampled])),
-                max: largest(errors),
-                allowed: self.allowed(field, first_nonzero(largest(truth.iter().copied()))),
-            });
-        }
-        let badness = |error: &FieldError| (error.max / error.allowed).abs();
-        let worst = fields
-            .iter()
-            .fold(&fields[0], |a, b| if badness(b).total_cmp(&badness(a)).is_gt() { b } else { a });
-        Ok(TrueError { worst: worst.clone(), fields })
     }
 }
