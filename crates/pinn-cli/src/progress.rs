@@ -32,9 +32,9 @@ impl Bar {
     }
 
     /// Called before every step, so it neither waits nor draws often.
-    pub fn observe(&self, Progress { seed, step, steps, loss }: Progress) -> ControlFlow<()> {
+    pub fn observe(&self, Progress { seed, step, spent, loss }: Progress) -> ControlFlow<()> {
         if let Ok(mut state) = self.state.try_lock() {
-            state.ticks.insert(seed, (TICKS_A_SEED as f64 * step as f64 / steps as f64) as u64);
+            state.ticks.insert(seed, (TICKS_A_SEED as f64 * spent.min(1.0)) as u64);
             if state.drawn.elapsed() >= REDRAW {
                 state.drawn = Instant::now();
                 self.bar.set_position(state.ticks.values().sum());

@@ -1,6 +1,8 @@
 //! Evaluates a trial function at the probes and gathers the figures of a check.
 
 mod comparison;
+mod estimate;
+mod residuals;
 
 use pinn_expr::{Derivative, Expr, Graph};
 use pinn_geometry::Points;
@@ -9,7 +11,14 @@ use pinn_net::Trial;
 use pinn_problem::{Problem, Tolerance};
 
 use crate::probes::Probes;
-use crate::{Bound, Check, CheckError, Estimate, Residual, Rule, largest, rms, verdict};
+use crate::{
+    Bound, Check, CheckError, Corrector, Estimate, FieldEstimate, Residual, Rule, largest, verdict,
+};
+
+/// Above this amplification of its residuals, a problem counts as singular.
+const SINGULAR: f64 = 1e5;
+/// A field that is within this many estimated errors of zero may be zero.
+const VANISHING: f64 = 3.0;
 
 /// Checks trial functions of one problem, always at the same points.
 #[derive(Debug)]
@@ -18,6 +27,8 @@ pub struct Checker<'a> {
     rule: Option<Rule>,
     interior: Probes,
     conditions: Vec<Probes>,
+    periodic: Vec<Points>,
+    corrector: Corrector<'a>,
 }
 
 /// What can be said of a trial function without the solution.
@@ -29,6 +40,11 @@ pub struct Estimated {
     pub bound: Option<Bound>,
     /// `None` if there is no way to make one.
     pub estimate: Option<Estimate>,
+    /// The estimate over what a solver should aim for, for the worst field. That is the tolerance,
+    /// taken of the field's range where it varies little about an offset.
+    pub shortfall: f64,
+    /// Whether the linearised problem is so nearly singular that no estimate can be trusted.
+    pub is_singular: bool,
     /// What keeps the figures from being trusted.
     pub(crate) faults: Vec<String>,
 }
@@ -49,8 +65,9 @@ impl Subject<'_> {
         points: &Points,
     ) -> Result<Vec<Vec<f64>>, CheckError> {
         let evaluator = self.trial.evaluator(self.graph, rows);
-        let values =
-            evaluator.map_err(|cause| CheckError { name: name.to_string(), cause })?.values(points);
+        let values = evaluator
+            .map_err(|cause| CheckError::Evaluate { name: name.to_string(), cause })?
+            .values(points);
         Ok((0..rows.len())
             .map(|row| values.iter().skip(row).step_by(rows.len()).copied().collect())
             .collect())
@@ -71,30 +88,22 @@ impl Subject<'_> {
 
 impl<'a> Checker<'a> {
     /// Chooses the points and the rule.
-    pub fn new(problem: &'a Problem) -> Self {
+    pub fn new(problem: &'a Problem) -> Result<Self, CheckError> {
         let (interior, conditions) = (Probes::interior(problem), Probes::of_conditions(problem));
-        Self { problem, rule: Rule::for_problem(problem), interior, conditions }
+        let (periodic, corrector) = (Probes::of_periodic(problem), Corrector::new(problem)?);
+        Ok(Self {
+            problem,
+            rule: Rule::for_problem(problem),
+            interior,
+            conditions,
+            periodic,
+            corrector,
+        })
     }
 
-    /// Whether [`Checker::estimate`] can estimate this problem's error.
-    pub fn can_estimate(&self) -> bool {
-        self.rule.is_some()
-    }
-
-    /// The root mean square of each residual at its training points.
-    fn trained_rms(&self, trial: &Trial, points: &Collocation) -> Result<Vec<f64>, CheckError> {
-        let subject = Subject { graph: self.problem.graph(), trial };
-        let equations: Vec<Expr> = self.problem.equations().iter().map(|e| e.residual).collect();
-        let mut columns =
-            subject.columns(&self.problem.equations()[0].name, &equations, points.interior())?;
-        for (index, condition) in self.problem.conditions().iter().enumerate() {
-            columns.extend(subject.columns(
-                &condition.name,
-                &[condition.residual],
-                points.of_condition(index),
-            )?);
-        }
-        Ok(columns.iter().map(|column| rms(column)).collect())
+    /// What the estimates are made with.
+    pub fn corrector(&self) -> &Corrector<'a> {
+        &self.corrector
     }
 
     /// The residuals, and what they say about the error. `trained` holds the training points.
@@ -103,45 +112,65 @@ impl<'a> Checker<'a> {
         trial: &Trial,
         trained: Option<&Collocation>,
     ) -> Result<Estimated, CheckError> {
-        let (problem, subject) = (self.problem, Subject { graph: self.problem.graph(), trial });
-        let equations = problem.equations().iter().map(|e| (&e.name, e.residual, &self.interior));
-        let conditions = problem.conditions().iter().zip(&self.conditions);
-        let trained = trained.map(|points| self.trained_rms(trial, points)).transpose()?;
-        let (mut residuals, mut faults) = (Vec::new(), Vec::new());
-        for (name, residual, probes) in
-            equations.chain(conditions.map(|(c, at)| (&c.name, c.residual, at)))
-        {
-            let values = subject.columns(name, &[residual], &probes.points)?.remove(0);
-            faults.extend(self.fault(trial, name, residual, &values, &probes.points));
-            residuals.push(Residual {
-                name: name.clone(),
-                trained_rms: trained.as_ref().map(|trained| trained[residuals.len()]),
-                fresh_rms: rms(&values[..probes.sampled]),
-                sampled_max: largest(values),
-                certified_max: None,
-            });
+        let (subject, mut faults) = (Subject { graph: self.problem.graph(), trial }, Vec::new());
+        let rows = self.residuals(subject, trained, &mut faults)?;
+        let sampled_max: Vec<f64> = rows.iter().map(|row| row.sampled_max).collect();
+        let errors = if faults.is_empty() { self.errors(trial, &sampled_max)? } else { None };
+        faults.extend(self.unresolved(subject));
+        if pinn_train::knob("TRACE", 0.0) > 0.0 {
+            eprintln!("    {errors:?}");
         }
-        let Some(rule) = &self.rule else {
-            return Ok(Estimated { residuals, bound: None, estimate: None, faults });
-        };
-        let jet: Vec<_> =
-            (0..=2).filter_map(|order| Some((0, Derivative::along(vec![0; order])?))).collect();
-        let jet = subject.fields(&jet, &self.interior.points)?;
-        faults.extend(self.unresolved(&jet));
+        let is_singular = errors
+            .as_ref()
+            .is_some_and(|errors| errors.amplification.is_nan() || errors.amplification > SINGULAR);
 
-        let allowed = self.allowed(0, largest(jet[0].iter().copied()));
-        let at_ends =
-            rule.boundary_part(residuals[1..].iter().map(|residual| residual.sampled_max));
-        let bound = Bound {
-            upper: None,
-            lower: None,
-            sampled: at_ends + rule.constant * residuals[0].sampled_max,
-            constant: rule.constant,
-            residual_needed: (at_ends <= allowed).then(|| (allowed - at_ends) / rule.constant),
-            rule: rule.statement.clone(),
-        };
-        let estimate = Some(Estimate { max: bound.sampled, allowed });
-        Ok(Estimated { residuals, bound: Some(bound), estimate, faults })
+        let values: Vec<_> = (0..self.problem.names().fields.len())
+            .map(|field| (field, Derivative::VALUE))
+            .collect();
+        let values = subject.fields(&values, &self.interior.points)?;
+        let by_field = errors.iter().flat_map(|errors| &errors.largest).zip(&values).enumerate();
+        let (fields, shortfalls): (Vec<_>, Vec<_>) =
+            by_field.map(|(field, (&max, values))| self.judge(field, max, values)).unzip();
+        let shortfall = if fields.is_empty() { f64::INFINITY } else { largest(shortfalls) };
+        let estimate = Estimate::of(fields);
+        let allowed = estimate.as_ref().map_or_else(
+            || self.allowed(0, largest(values[0].iter().copied())),
+            |e| e.worst.allowed,
+        );
+        let bound = self.rule.as_ref().map(|rule| rule.apply(&sampled_max, allowed));
+        Ok(Estimated {
+            residuals: self.in_file_order(rows),
+            bound,
+            estimate,
+            shortfall,
+            is_singular,
+            faults,
+        })
+    }
+
+    /// Sets a field's estimated error against the tolerance, and against a solver's aim.
+    fn judge(&self, field: usize, max: f64, values: &[f64]) -> (FieldEstimate, f64) {
+        let (size, magnitude) =
+            (self.corrector.scales().sizes[field], largest(values.iter().copied()));
+        let vanishes = magnitude <= VANISHING * max
+            && magnitude <= self.allowed(field, size)
+            && self.may_vanish(field);
+        let magnitude = if vanishes { size } else { magnitude };
+        let (low, high) = values
+            .iter()
+            .fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), &v| (low.min(v), high.max(v)));
+        let allowed = self.allowed(field, magnitude);
+        let aim = self
+            .allowed(field, magnitude.min((high - low).max(size)))
+            .max(allowed.min(1e-14 * magnitude));
+        let (name, of_range) =
+            (self.problem.names().fields[field].clone(), (high > low).then(|| max / (high - low)));
+        (FieldEstimate { field: name, max, allowed, of_range }, max / aim)
+    }
+
+    /// A single field that any data drive cannot be zero, however small a trial function is.
+    fn may_vanish(&self, field: usize) -> bool {
+        self.problem.names().fields.len() > 1 || !self.corrector.scales().driven[field]
     }
 
     /// The whole check, with the verdict.
@@ -177,8 +206,12 @@ impl<'a> Checker<'a> {
     }
 
     /// A step between two grid points that their derivatives cannot explain. A residual may hide there.
-    fn unresolved(&self, jet: &[Vec<f64>]) -> Option<String> {
-        let [value, slope, bend] = jet else { return None };
+    fn unresolved(&self, subject: Subject) -> Option<String> {
+        let jet: Vec<_> =
+            (0..=2).filter_map(|order| Some((0, Derivative::along(vec![0; order])?))).collect();
+        let jet = (self.problem.domain().dimension() == 1)
+            .then(|| subject.fields(&jet, &self.interior.points).ok())??;
+        let [value, slope, bend] = &jet[..] else { return None };
         let x = self.interior.points.coordinates();
         let (rounding, most_bend) =
             (1e-12 * largest(value.iter().copied()), largest(bend.iter().copied()));

@@ -4,6 +4,8 @@
 //! [`Checker::check`] adds the comparison with it, and gives the verdict.
 
 mod checker;
+mod correction;
+mod features;
 mod figure;
 mod probes;
 mod report;
@@ -12,17 +14,25 @@ mod statistics;
 mod verdict;
 
 pub use checker::{Checker, Estimated};
+pub use correction::{Correction, Corrector};
+pub use features::{Features, centred_coordinates, literal, scaled_outputs};
 pub use figure::{Short, largest, rms};
-pub use report::{Bound, Check, Estimate, FieldError, Residual, TrueError, Verdict};
+pub use report::{Bound, Check, Estimate, FieldError, FieldEstimate, Residual, TrueError, Verdict};
 pub use rules::Rule;
 pub use statistics::{Spread, Statistics};
 
 /// Why a trial function cannot be checked.
 #[derive(Debug, thiserror::Error)]
-#[error("in `{name}`: {cause}")]
-pub struct CheckError {
-    /// The equation, condition or formula.
-    pub name: String,
-    /// The reason.
-    pub cause: pinn_net::NetError,
+pub enum CheckError {
+    /// An expression cannot be applied to it.
+    #[error("in `{name}`: {cause}")]
+    Evaluate {
+        /// The equation, condition or formula.
+        name: String,
+        /// The reason.
+        cause: pinn_net::NetError,
+    },
+    /// The problem cannot be linearised.
+    #[error(transparent)]
+    Loss(#[from] pinn_loss::LossError),
 }

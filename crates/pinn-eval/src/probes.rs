@@ -1,10 +1,11 @@
 //! The points at which a trial function is checked. Training never sees them.
 
 use pinn_geometry::{Points, Rng, Sampler};
+use pinn_loss::facing_points;
 use pinn_problem::Problem;
 
 /// Training draws from the first few streams of its seed.
-const STREAM: u64 = u64::MAX;
+pub const STREAM: u64 = u64::MAX;
 const FRESH_INTERIOR: usize = 4096;
 const FRESH_BOUNDARY: usize = 1024;
 /// Points along each axis of the dense grid, by dimension. Higher ones get none.
@@ -42,13 +43,28 @@ impl Probes {
     /// On the place of each condition.
     pub fn of_conditions(problem: &Problem) -> Vec<Self> {
         let mut rng = Rng::new(1, STREAM);
-        let probes = problem.conditions().iter().map(|condition| {
-            let mut points =
-                condition.place.sample(FRESH_BOUNDARY, Sampler::LowDiscrepancy, &mut rng);
-            let sampled = points.len();
-            points.extend(&condition.place.probes(FRESH_BOUNDARY, &mut rng));
-            Self { points, sampled }
-        });
+        let probes =
+            problem.conditions().iter().map(|condition| {
+                let mut points =
+                    condition.place.sample(FRESH_BOUNDARY, Sampler::LowDiscrepancy, &mut rng);
+                let sampled = points.len();
+                points.extend(&condition.place.probes(FRESH_BOUNDARY, &mut rng));
+                // By surface measure, a face that is small in the user's units gets almost no points.
+                points.extend(&condition.place.sample_each_face(
+                    FRESH_BOUNDARY / condition.place.faces().len().max(1),
+                    STREAM,
+                ));
+                Self { points, sampled }
+            });
         probes.collect()
+    }
+
+    /// On the two faces of each periodic axis.
+    pub fn of_periodic(problem: &Problem) -> Vec<Points> {
+        problem
+            .periodic()
+            .iter()
+            .map(|periodic| facing_points(problem, periodic, FRESH_BOUNDARY, STREAM))
+            .collect()
     }
 }

@@ -71,15 +71,38 @@ pub struct Bound {
     pub rule: String,
 }
 
-/// The error as far as it can be told without the solution.
+/// The error of one field, as far as it can be told without the solution.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Estimate {
+pub struct FieldEstimate {
+    /// The field's name.
+    pub field: String,
     /// The largest error.
     #[serde(serialize_with = "serialize")]
     pub max: f64,
     /// The largest error that the tolerance allows.
     #[serde(serialize_with = "serialize")]
     pub allowed: f64,
+    /// The largest error over the field's range, unless the field is constant.
+    #[serde(serialize_with = "serialize_optional")]
+    pub of_range: Option<f64>,
+}
+
+/// The error as far as it can be told without the solution. It proves nothing.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Estimate {
+    /// The field that is worst against its tolerance.
+    #[serde(flatten)]
+    pub worst: FieldEstimate,
+    /// Every field.
+    pub fields: Vec<FieldEstimate>,
+}
+
+impl Estimate {
+    pub(crate) fn of(fields: Vec<FieldEstimate>) -> Option<Self> {
+        let badness = |field: &FieldEstimate| (field.max / field.allowed).abs();
+        let worst = fields.iter().max_by(|a, b| badness(a).total_cmp(&badness(b)))?.clone();
+        Some(Self { worst, fields })
+    }
 }
 
 /// The error of one field against the exact solution.
@@ -129,7 +152,7 @@ impl fmt::Display for Check {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.reasons.first(), &self.estimate) {
             (Some(reason), _) => writeln!(f, "{}: {reason}", self.verdict)?,
-            (None, Some(Estimate { max, allowed })) => {
+            (None, Some(Estimate { worst: FieldEstimate { max, allowed, .. }, .. })) => {
                 let (max, allowed) = (Short(*max), Short(*allowed));
                 writeln!(
                     f,

@@ -67,7 +67,7 @@ impl Statistics {
         Self {
             relative_l2: spread(|check| Some(check.error.as_ref()?.worst.relative_l2)),
             max_error: spread(|check| Some(check.error.as_ref()?.worst.max)),
-            estimate: spread(|check| Some(check.estimate.as_ref()?.max)),
+            estimate: spread(|check| Some(check.estimate.as_ref()?.worst.max)),
             fresh_rms: spread(|check| Some(check.residuals.first()?.fresh_rms)),
             failed,
         }

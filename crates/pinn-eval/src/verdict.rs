@@ -11,7 +11,8 @@ impl Estimated {
     /// Why the tolerance may not be met, without a look at the solution. Empty if it is plausible.
     pub fn doubts(&self) -> Vec<String> {
         let mut doubts = self.faults.clone();
-        let negligible = self.estimate.as_ref().is_some_and(|e| e.max <= NEGLIGIBLE * e.allowed);
+        let negligible =
+            self.estimate.as_ref().is_some_and(|e| e.worst.max <= NEGLIGIBLE * e.worst.allowed);
         for residual in self.residuals.iter().filter(|_| !negligible) {
             if let Some(trained) =
                 residual.trained_rms.filter(|trained| residual.fresh_rms > GAP * trained)
@@ -24,16 +25,23 @@ impl Estimated {
                 ));
             }
         }
-        match &self.estimate {
+        if self.is_singular {
+            doubts.push(
+                "a change of the solution that hardly changes any residual exists, so the solution is not unique or \
+                 the problem is ill posed; look for a missing condition, a resonance, or a wrong sign"
+                    .to_string(),
+            );
+        }
+        match self.estimate.as_ref().map(|estimate| &estimate.worst) {
             Some(estimate) if estimate.max <= estimate.allowed => {}
             Some(estimate) => doubts.push(format!(
-                "the error may be as large as {}, above the allowed {}; train for longer, or raise `tolerance`",
+                "the error of {} is estimated at {}, above the allowed {}; give it more `seconds`, or raise `tolerance`",
+                estimate.field,
                 Short(estimate.max),
                 Short(estimate.allowed),
             )),
             None => doubts.push(
-                "no rule turns this problem's residuals into an error, and a small residual alone \
-                 promises nothing; compare with a known solution"
+                "the error cannot be estimated, because the equation has no finite derivative at this trial function"
                     .to_string(),
             ),
         }

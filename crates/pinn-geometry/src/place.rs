@@ -150,6 +150,22 @@ impl Place {
         points
     }
 
+    /// `count` low-discrepancy points on each face, whatever its area, so that the units of the
+    /// coordinates do not matter. Places that share a whole face get the same points from one seed.
+    pub fn sample_each_face(&self, count: usize, seed: u64) -> Points {
+        let mut points = Points::new(self.domain.dimension());
+        for patch in &self.patches {
+            let stream = patch.face.map_or(0, |face| 2 * face.axis + face.end.of((1, 2)));
+            let alone = Self { domain: self.domain.clone(), patches: vec![patch.clone()], ..*self };
+            points.extend(&alone.sample(
+                count,
+                Sampler::LowDiscrepancy,
+                &mut Rng::new(seed, stream as u64),
+            ));
+        }
+        points
+    }
+
     /// About `count` points at which to look for the largest residual: a sample and, where the
     /// dimension allows, a grid on each face that reaches its edges and corners. They do not follow
     /// the surface measure. A finite place gives all of its points.

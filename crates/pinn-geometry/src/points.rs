@@ -96,6 +96,14 @@ impl Points {
         self.extend_from(other, 0..other.len());
     }
 
+    /// The points with each coordinate replaced by `map(axis, value)`. The normals stay.
+    pub fn mapped(mut self, map: impl Fn(usize, f64) -> f64) -> Self {
+        for (value, axis) in self.coordinates.iter_mut().zip((0..self.dimension).cycle()) {
+            *value = map(axis, *value);
+        }
+        self
+    }
+
     /// A copy of the points in `range`, with their normals.
     pub fn slice(&self, range: Range<usize>) -> Self {
         let mut part = Self::new(self.dimension);

@@ -3,6 +3,7 @@
 use pinn_geometry::{Face, Place, Points, Rng, Sampler, assign_boundary, sample_boundary};
 use pinn_problem::{PointSet, Problem};
 
+use crate::spread::{face_points, facing_points};
 use crate::weights::Shares;
 use crate::{LossError, Masses};
 
@@ -25,6 +26,8 @@ pub struct PointPlan {
 #[derive(Clone, Debug)]
 pub struct Collocation {
     pub(crate) sets: Vec<(Points, Shares)>,
+    /// For each periodic condition, points on the low face and then the same on the high one.
+    pub(crate) periodic: Vec<Points>,
     boundary_count: usize,
 }
 
@@ -63,6 +66,12 @@ impl Collocation {
         boundary_count: usize,
     ) -> Result<Self, LossError> {
         let shares = Shares::of_sample(interior.len(), "interior")?;
+        let count = face_points(problem, interior.len());
+        let periodic = problem
+            .periodic()
+            .iter()
+            .map(|periodic| facing_points(problem, periodic, count, 0))
+            .collect();
         let mut sets = vec![(interior, shares)];
         for (condition, points) in problem.conditions().iter().zip(conditions) {
             let shares = if condition.place.is_pinned() {
@@ -74,12 +83,29 @@ impl Collocation {
             };
             sets.push((points, shares));
         }
-        Ok(Self { sets, boundary_count })
+        Ok(Self { sets, periodic, boundary_count })
     }
 
     /// The number of distinct points on the boundary. Pinned points are not among them.
     pub fn boundary_count(&self) -> usize {
         self.boundary_count
+    }
+
+    /// The points of the equations, of each condition, and of each periodic axis.
+    pub(crate) fn all(&self) -> impl Iterator<Item = &Points> {
+        self.sets.iter().map(|(points, _)| points).chain(&self.periodic)
+    }
+
+    /// The points of the periodic condition with this index, as from [`facing_points`].
+    pub fn of_periodic(&self, index: usize) -> &Points {
+        &self.periodic[index]
+    }
+
+    /// The same points for the conditions, with others for the equations.
+    pub fn with_interior(mut self, interior: Points) -> Result<Self, LossError> {
+        let shares = Shares::of_sample(interior.len(), "interior")?;
+        self.sets[0] = (interior, shares);
+        Ok(self)
     }
 
     /// The points of the equations.

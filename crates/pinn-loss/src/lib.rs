@@ -21,16 +21,22 @@ mod objective;
 mod pairs;
 mod penalty;
 mod point_file;
+mod programs;
 mod seminorm;
+mod spread;
+mod squares;
 mod weights;
 
 pub use collocation::{Collocation, PointPlan};
 pub use diagnose::{NotFinite, describe_point};
 pub use empirical::Empirical;
-pub use objective::{Objective, Programs, RowWeights};
+pub use objective::Objective;
 pub use pairs::Pairs;
 pub use penalty::{Penalty, schedule_confidence};
+pub use programs::{Programs, RowWeights};
 pub use seminorm::{Enclosure, HolderExponent, Region, seminorm};
+pub use spread::{Spread, facing_points, toward_large};
+pub use squares::Squares;
 pub use weights::{Masses, Weight};
 
 /// Why a loss cannot be set up or has no value.
@@ -87,6 +93,9 @@ pub enum LossError {
         /// The reason.
         cause: pinn_symbolic::LowerError,
     },
+    /// The trial function cannot be evaluated.
+    #[error(transparent)]
+    Trial(#[from] pinn_net::NetError),
     /// A tensor operation failed.
     #[error(transparent)]
     Candle(#[from] candle_core::Error),

@@ -1,113 +1,231 @@
-//! A problem's empirical loss as a weighted sum of squared rows, on the fused kernel.
+//! A problem's loss as a function of a network's weights, on the fused kernel.
 
 use std::ops::Range;
 
-use pinn_expr::Expr;
+use pinn_geometry::Points;
 use pinn_net::{Batch, Compiled, Kernel, Network, Real, Shape, Trial};
-use pinn_problem::Problem;
-use pinn_symbolic::{Program, TrialForm, lower};
+use pinn_problem::{HolderOf, Problem};
+use pinn_symbolic::split;
 
-use crate::{Collocation, LossError, NotFinite, Weight};
+use crate::{Collocation, LossError, NotFinite, Pairs, Penalty, Programs, RowWeights};
 
-/// What multiplies the mean square of each unscaled residual: the equations', then the conditions'.
-#[derive(Clone, Debug, PartialEq)]
-pub struct RowWeights(pub Vec<Weight>);
-
-impl RowWeights {
-    /// One weight for all the equations, and one for all the conditions.
-    pub fn uniform(problem: &Problem, residual_weight: Weight, boundary_weight: Weight) -> Self {
-        let mut weights = vec![residual_weight; problem.equations().len()];
-        weights.extend(problem.conditions().iter().map(|_| boundary_weight));
-        Self(weights)
-    }
-}
-
-/// The name and the residual of every equation and then every condition.
-fn residuals(problem: &Problem) -> Vec<(&str, Expr)> {
-    let equations = problem.equations().iter().map(|e| (e.name.as_str(), e.residual));
-    equations.chain(problem.conditions().iter().map(|c| (c.name.as_str(), c.residual))).collect()
-}
-
-/// A problem lowered for one form of trial function: a program for each set of a [`Collocation`].
+/// The values of one group of residuals at its points.
 #[derive(Clone, Debug)]
-pub struct Programs {
-    /// Each with the residuals that are its rows.
-    programs: Vec<(Program, Range<usize>)>,
+pub(crate) struct Set {
+    /// Among [`Problem::rows`].
+    pub residuals: Range<usize>,
+    /// Among the kernel's rows.
+    pub rows: Range<usize>,
+    /// Whether its two halves are to be equal, rather than each to be zero.
+    pub is_periodic: bool,
 }
 
-impl Programs {
-    /// Lowers the equations together, and each condition by itself.
-    pub fn new(problem: &Problem, form: &TrialForm) -> Result<Self, LossError> {
-        let (residuals, equations) = (residuals(problem), problem.equations().len());
-        let conditions = (equations..residuals.len()).map(|index| index..index + 1);
-        let lower_group = |group: Range<usize>| {
-            let (names, rows): (Vec<_>, Vec<_>) = residuals[group.clone()].iter().copied().unzip();
-            match lower(problem.graph(), &rows, form) {
-                Ok(program) => Ok((program, group)),
-                Err(cause) => Err(LossError::Lower { name: names.join("; "), cause }),
-            }
-        };
-        let groups = std::iter::once(0..equations).chain(conditions);
-        Ok(Self { programs: groups.map(lower_group).collect::<Result<_, _>>()? })
-    }
-
-    /// The program of the equations.
-    pub fn equations(&self) -> &Program {
-        &self.programs[0].0
+impl Set {
+    /// For a periodic set, each row of the low face with its partner.
+    pub fn partners(&self) -> impl Iterator<Item = (usize, usize)> {
+        let half = if self.is_periodic { self.rows.len() / 2 } else { 0 };
+        self.rows.clone().take(half).map(move |row| (row, row + half))
     }
 }
 
-/// The loss of a network's weights. Optimizers see a problem only through this.
+/// The stand-in for one squared Hölder seminorm, with its weight.
+#[derive(Debug)]
+pub(crate) struct Seminorm {
+    pub weight: f64,
+    pub pairs: Pairs,
+    first_row: usize,
+    stride: usize,
+    /// What turns the residual at each point into the value that is measured.
+    pub sources: Vec<f64>,
+}
+
+impl Seminorm {
+    pub fn row(&self, point: usize) -> usize {
+        self.first_row + point * self.stride
+    }
+}
+
+/// The loss of a network's weights: weighted squares of rows, and any Hölder penalty. Optimizers
+/// see a problem only through this.
 #[derive(Debug)]
 pub struct Objective<T> {
-    kernel: Kernel<T>,
-    /// For each row, the weight of its square.
-    weights: Vec<T>,
+    pub(crate) kernel: Kernel<T>,
+    pub(crate) sets: Vec<Set>,
+    pub(crate) seminorms: Vec<Seminorm>,
+    /// For each row, the weight of its square, or of its squared difference from its partner.
+    pub(crate) weights: Vec<T>,
     /// The rows at the weights that were last evaluated.
-    rows: Vec<T>,
-    /// For each set of points, its residuals and its rows.
-    layout: Vec<(Range<usize>, Range<usize>)>,
+    pub(crate) rows: Vec<T>,
+    /// The derivative of the loss by each row. Empty if each depends on its own row alone.
+    adjoints: Vec<T>,
 }
 
 impl<T: Real> Objective<T> {
-    /// The loss at `points` of a network of this shape.
+    /// The empirical loss at `points` of a network of this shape.
     pub fn new(
         programs: &Programs,
         shape: &Shape,
         points: &Collocation,
         weights: &RowWeights,
     ) -> Self {
-        let (mut batches, mut row_weights, mut layout) = (Vec::new(), Vec::new(), Vec::new());
-        for ((program, residuals), (points, shares)) in programs.programs.iter().zip(&points.sets) {
-            batches.push(Batch::new(Compiled::new(program), points));
-            let start = row_weights.len();
-            for point in 0..points.len() {
-                let weights = weights.0[residuals.clone()].iter();
-                row_weights.extend(weights.map(|weight| T::of(weight.get() * shares.at(point))));
+        Self::with_given(programs, shape, points, weights, &[])
+    }
+
+    /// The same for [`Programs::linearised`], about the trial function `about`.
+    pub fn linearised(
+        programs: &Programs,
+        about: &Trial,
+        shape: &Shape,
+        points: &Collocation,
+        weights: &RowWeights,
+    ) -> Result<Self, LossError> {
+        let groups = programs.groups.iter().zip(points.all());
+        let given = groups.map(|(group, points)| {
+            Ok(about.evaluator(&programs.graph, &group.given)?.values(points))
+        });
+        Ok(Self::with_given(
+            programs,
+            shape,
+            points,
+            weights,
+            &given.collect::<Result<Vec<_>, LossError>>()?,
+        ))
+    }
+
+    fn with_given(
+        programs: &Programs,
+        shape: &Shape,
+        points: &Collocation,
+        weights: &RowWeights,
+        given: &[Vec<f64>],
+    ) -> Self {
+        let (mut batches, mut row_weights, mut sets) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, (group, at)) in programs.groups.iter().zip(points.all()).enumerate() {
+            batches.push(Batch::with_given(
+                Compiled::new(&group.program),
+                at,
+                given.get(index).map_or(&[], Vec::as_slice),
+            ));
+            let (start, shares) =
+                (row_weights.len(), points.sets.get(index).map(|(_, shares)| shares));
+            for point in 0..at.len() {
+                let share = shares.map_or(2.0 / at.len() as f64, |shares| shares.at(point));
+                row_weights.extend(
+                    weights.0[group.rows.clone()].iter().map(|weight| T::of(weight.get() * share)),
+                );
             }
-            layout.push((residuals.clone(), start..row_weights.len()));
+            sets.push(Set {
+                residuals: group.rows.clone(),
+                rows: start..row_weights.len(),
+                is_periodic: shares.is_none(),
+            });
         }
         let rows = vec![T::zero(); row_weights.len()];
-        Self { kernel: Kernel::new(shape, batches), weights: row_weights, rows, layout }
+        let adjoints = if points.periodic.is_empty() { Vec::new() } else { rows.clone() };
+        Self {
+            kernel: Kernel::new(shape, batches),
+            sets,
+            seminorms: Vec::new(),
+            weights: row_weights,
+            rows,
+            adjoints,
+        }
+    }
+
+    /// Adds the Hölder terms, each seminorm replaced by the stand-in of [`Pairs`] at `points`.
+    pub fn regularized(
+        mut self,
+        problem: &Problem,
+        points: &Collocation,
+        penalty: &Penalty,
+    ) -> Result<Self, LossError> {
+        let on_gamma = problem
+            .conditions()
+            .iter()
+            .map(|c| if c.place.is_pinned() { 0.0 } else { penalty.boundary });
+        let weights = std::iter::once(penalty.interior).chain(on_gamma);
+        for ((set, at), weight) in
+            self.sets.iter().zip(points.all()).zip(weights).filter(|(_, weight)| *weight > 0.0)
+        {
+            let pairs = Pairs::new(at, penalty.exponent);
+            for (member, residual) in set.residuals.clone().enumerate() {
+                let sources = match penalty.of {
+                    HolderOf::Operator => sources_at(problem, residual, at)?,
+                    HolderOf::Residual => vec![0.0; at.len()],
+                };
+                let (first_row, stride) = (set.rows.start + member, set.residuals.len());
+                self.seminorms.push(Seminorm {
+                    weight,
+                    pairs: pairs.clone(),
+                    first_row,
+                    stride,
+                    sources,
+                });
+            }
+            self.adjoints.resize(self.rows.len(), T::zero());
+        }
+        Ok(self)
     }
 
     /// The loss. It is NaN or infinite if a row is; [`Objective::fault`] then says why.
     pub fn loss(&mut self, network_weights: &[T]) -> f64 {
         self.kernel.rows(network_weights, &mut self.rows);
-        self.weighted_squares()
+        self.total()
     }
 
     /// The loss, with its gradient left in `gradient`.
     pub fn loss_and_gradient(&mut self, network_weights: &[T], gradient: &mut [T]) -> f64 {
-        let weights = &self.weights;
-        let adjoint = |row: usize, value: T| weights[row] * (value + value);
-        self.kernel.rows_and_gradient(network_weights, adjoint, &mut self.rows, gradient);
-        self.weighted_squares()
+        if self.adjoints.is_empty() {
+            let weights = &self.weights;
+            let adjoint = |row: usize, value: T| weights[row] * (value + value);
+            self.kernel.rows_and_gradient(network_weights, adjoint, &mut self.rows, gradient);
+            return self.total();
+        }
+        // An adjoint needs rows from other tiles, so the rows are computed first.
+        let (loss, adjoints) = (self.loss(network_weights), &self.adjoints);
+        self.kernel.rows_and_gradient(
+            network_weights,
+            |row, _| adjoints[row],
+            &mut self.rows,
+            gradient,
+        );
+        loss
     }
 
-    fn weighted_squares(&self) -> f64 {
-        let terms = self.rows.iter().zip(&self.weights);
-        terms.map(|(row, weight)| weight.widen() * row.widen() * row.widen()).sum()
+    /// The loss of the current rows. Fills in the adjoints, if they are kept.
+    fn total(&mut self) -> f64 {
+        let (rows, weights, adjoints) = (&self.rows, &self.weights, &mut self.adjoints);
+        for ((adjoint, &row), &weight) in adjoints.iter_mut().zip(rows).zip(weights) {
+            *adjoint = weight * (row + row);
+        }
+        let square = |row: usize, value: T| weights[row].widen() * value.widen() * value.widen();
+        let mut total = 0.0;
+        for set in &self.sets {
+            if !set.is_periodic {
+                total += set.rows.clone().map(|row| square(row, rows[row])).sum::<f64>();
+            }
+            for (low, high) in set.partners() {
+                let jump = rows[low] - rows[high];
+                total += square(low, jump);
+                adjoints[low] = weights[low] * (jump + jump);
+                adjoints[high] = -adjoints[low];
+            }
+        }
+        for seminorm in &self.seminorms {
+            let value = |point| rows[seminorm.row(point)].widen() + seminorm.sources[point];
+            let credit =
+                |point, slope: f64| adjoints[seminorm.row(point)] += T::of(seminorm.weight * slope);
+            total += seminorm.weight * seminorm.pairs.squared_seminorm(value, credit);
+        }
+        total
+    }
+
+    /// The weighted residual of the equations at each interior point, as last evaluated.
+    pub fn interior_residuals(&self) -> Vec<f64> {
+        let set = &self.sets[0];
+        let square = |row: usize| self.weights[row].widen() * self.rows[row].widen().powi(2);
+        let at_point = |first| (first..first + set.residuals.len()).map(square).sum::<f64>().sqrt();
+        set.rows.clone().step_by(set.residuals.len()).map(at_point).collect()
     }
 
     /// The first row that was not finite when the loss of `network` was last evaluated.
@@ -118,11 +236,19 @@ impl<T: Real> Objective<T> {
         network: &Network,
     ) -> Option<NotFinite> {
         let row = self.rows.iter().position(|row| !row.is_finite())?;
-        let set = self.layout.iter().position(|(_, rows)| rows.contains(&row))?;
-        let (group, rows) = &self.layout[set];
-        let (point, member) = ((row - rows.start) / group.len(), (row - rows.start) % group.len());
-        let (name, residual) = residuals(problem)[group.start + member];
-        let at = points.sets[set].0.slice(point..point + 1);
+        let (set, at) =
+            self.sets.iter().zip(points.all()).find(|(set, _)| set.rows.contains(&row))?;
+        let (within, members) = (row - set.rows.start, set.residuals.len());
+        let (name, residual) = problem.rows()[set.residuals.start + within % members];
+        let at = at.slice(within / members..within / members + 1);
         Some(NotFinite::trace(problem, &Trial::Network(network.clone()), name, residual, &at))
     }
+}
+
+/// The f or g of a residual.
+fn sources_at(problem: &Problem, residual: usize, points: &Points) -> Result<Vec<f64>, LossError> {
+    let mut graph = problem.graph().clone();
+    let source = split(&mut graph, problem.rows()[residual].1).source;
+    let no_fields = Trial::Formulas { dimension: points.dimension(), fields: Vec::new() };
+    Ok(no_fields.evaluator(&graph, &[source])?.values(points))
 }

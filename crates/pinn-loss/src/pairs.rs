@@ -59,6 +59,18 @@ impl Pairs {
         values: impl Fn(usize) -> f64,
         mut adjoint: impl FnMut(usize, f64),
     ) -> f64 {
+        self.squared_seminorm_by_pair(values, |i, j, slope| {
+            adjoint(i, slope);
+            adjoint(j, -slope);
+        })
+    }
+
+    /// The same, with the derivative by `v(i) - v(j)` for each pair `(i, j)` that matters.
+    pub(crate) fn squared_seminorm_by_pair(
+        &self,
+        values: impl Fn(usize) -> f64,
+        mut adjoint: impl FnMut(usize, usize, f64),
+    ) -> f64 {
         let quotient =
             |&(i, j, factor): &(u32, u32, f64)| (values(i as usize) - values(j as usize)) * factor;
         // The bits of magnitudes sort as the magnitudes do, with NaN above all.
@@ -74,9 +86,7 @@ impl Pairs {
         let mean = (sum / self.list.len() as f64).powf(POWER.recip());
         let slope = 2.0 * largest * mean / sum;
         for (&(i, j, factor), ratio) in leading {
-            let part = slope * factor * high_power(ratio) / ratio;
-            adjoint(i as usize, part);
-            adjoint(j as usize, -part);
+            adjoint(i as usize, j as usize, slope * factor * high_power(ratio) / ratio);
         }
         largest * largest * mean
     }

@@ -4,6 +4,7 @@
 //! lowered by `pinn-symbolic` says which derivatives to carry through it. The [`Kernel`] runs that
 //! program tile by tile: forward, rows and backward while the tile is in cache.
 
+mod grow;
 mod kernel;
 mod shape;
 mod simd;

@@ -92,7 +92,7 @@ impl Evaluator<'_> {
     /// The value of every expression at the first point, then at the second, and so on.
     pub fn values(&self, points: &Points) -> Vec<f64> {
         match &self.0 {
-            Method::Tape(tape) => evaluate_at(tape, points),
+            Method::Tape(tape) => evaluate_at(tape, points, &[]),
             Method::Kernel(network, program) => {
                 let mut kernel =
                     Kernel::new(&network.shape, vec![Batch::new(program.clone(), points)]);

@@ -23,12 +23,14 @@ mod document;
 mod error;
 mod problem;
 mod read;
+mod scales;
 mod settings;
 mod syntax;
 
 pub use builder::{ProblemBuilder, Quantity};
 pub use error::ProblemError;
 pub use problem::{Condition, Equation, Periodic, Problem};
+pub use scales::{Scales, short, value_given_by};
 pub use settings::{
     CheckSettings, HolderOf, HolderWeight, Keep, LossSettings, MAX_DEPTH, MAX_POINTS, MAX_WIDTH,
     NetworkSettings, Optimizer, PointSet, PointSettings, Precision, Tolerance, TrainSettings,

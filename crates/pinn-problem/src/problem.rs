@@ -146,6 +146,18 @@ impl Problem {
         &self.periodic
     }
 
+    /// The name and the residual of every equation, then of every condition, and then what each
+    /// periodic condition matches.
+    pub fn rows(&self) -> Vec<(&str, Expr)> {
+        let equations = self.equations.iter().map(|e| (e.name.as_str(), e.residual));
+        let conditions = self.conditions.iter().map(|c| (c.name.as_str(), c.residual));
+        let periodic = self
+            .periodic
+            .iter()
+            .flat_map(|p| p.matched.iter().map(|&matched| (p.name.as_str(), matched)));
+        equations.chain(conditions).chain(periodic).collect()
+    }
+
     /// The known solution, by field. It is for reporting the error, never for training.
     pub fn exact(&self) -> Option<&[Expr]> {
         self.exact.as_deref()

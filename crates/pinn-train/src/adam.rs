@@ -35,11 +35,15 @@ impl<T: Real> Adam<T> {
 }
 
 impl<T: Real> Optimizer<T> for Adam<T> {
+    fn name(&self) -> &'static str {
+        "adam"
+    }
+
     fn evaluate(&mut self, objective: &mut Objective<T>, weights: &[T]) -> f64 {
         objective.loss_and_gradient(weights, &mut self.gradient)
     }
 
-    fn advance(&mut self, _: &mut Objective<T>, weights: &mut [T]) {
+    fn advance(&mut self, _: &mut Objective<T>, weights: &mut [T], _: f64) -> bool {
         self.decayed = (self.decayed.0 * FIRST_DECAY, self.decayed.1 * SECOND_DECAY);
         let correction = (1.0 - self.decayed.1).sqrt();
         let rate = T::of(self.learning_rate * correction / (1.0 - self.decayed.0));
@@ -57,5 +61,6 @@ impl<T: Real> Optimizer<T> for Adam<T> {
                 }
             },
         );
+        true
     }
 }

@@ -1,7 +1,20 @@
 //! Optimizers, and the training loop that its caller can observe and stop.
 
 mod adam;
+mod dense;
+mod gauss_newton;
+mod lbfgs;
+mod normal;
 mod run;
 
 pub use adam::Adam;
-pub use run::{Budget, Diverged, Optimizer, Progress, Stop, Training, train};
+pub use dense::{Cholesky, dot};
+pub use gauss_newton::GaussNewton;
+pub use lbfgs::{LBFGS_MEMORY, Lbfgs};
+pub use normal::{Columns, Gram};
+pub use run::{Budget, Diverged, Optimizer, Round, Stop, Training, train};
+
+/// KNOB
+pub fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
+}

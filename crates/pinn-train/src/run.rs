@@ -2,7 +2,6 @@
 
 use std::fmt;
 use std::ops::ControlFlow;
-use std::time::Instant;
 
 use pinn_loss::Objective;
 use pinn_net::Real;
@@ -11,11 +10,18 @@ use serde::{Deserialize, Serialize};
 
 /// A way to lower a loss, one step at a time.
 pub trait Optimizer<T> {
+    /// As a problem file spells it.
+    fn name(&self) -> &'static str;
+
     /// The loss at `weights`. Prepares the step from there.
     fn evaluate(&mut self, objective: &mut Objective<T>, weights: &[T]) -> f64;
 
-    /// Moves `weights`, which were the last to be evaluated.
-    fn advance(&mut self, objective: &mut Objective<T>, weights: &mut [T]);
+    /// Moves `weights`, which were the last to be evaluated and have this `loss`. False if no step
+    /// could be found.
+    fn advance(&mut self, objective: &mut Objective<T>, weights: &mut [T], loss: f64) -> bool;
+
+    /// Forgets any values of the loss, since the objective or the weights may have changed.
+    fn restart(&mut self) {}
 }
 
 /// When to stop at the latest.
@@ -23,8 +29,8 @@ pub trait Optimizer<T> {
 pub struct Budget {
     /// The number of steps.
     pub steps: u64,
-    /// Seconds on the clock.
-    pub seconds: f64,
+    /// Whether to stop early if the optimizer finds no step, rather than count idle ones.
+    pub may_stall: bool,
 }
 
 /// Why training ended.
@@ -37,6 +43,8 @@ pub enum Stop {
     Seconds,
     /// The estimated error is within the tolerance.
     Tolerance,
+    /// Nothing that was tried lowered the error any further.
+    Stalled,
     /// The caller asked to stop.
     Interrupted,
 }
@@ -47,6 +55,7 @@ impl fmt::Display for Stop {
             Self::Steps => "ran every step",
             Self::Seconds => "ran out of time, so another run may differ",
             Self::Tolerance => "reached the tolerance",
+            Self::Stalled => "could get no further",
             Self::Interrupted => "was interrupted",
         })
     }
@@ -55,6 +64,8 @@ impl fmt::Display for Stop {
 /// What training did.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Training {
+    /// How the kept weights were found.
+    pub method: String,
     /// The steps taken.
     pub steps: u64,
     /// The time that they took.
@@ -69,15 +80,17 @@ pub struct Training {
     pub kept_step: u64,
 }
 
-/// The state between two steps.
-#[derive(Clone, Copy, Debug)]
-pub struct Progress<'a, T> {
-    /// The steps taken so far.
-    pub step: u64,
-    /// The current loss.
+/// What one call of [`train`] did.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Round {
+    /// The steps taken.
+    pub steps: u64,
+    /// The loss of the weights that were kept.
     pub loss: f64,
-    /// The weights that would be kept if training ended now.
-    pub kept: &'a [T],
+    /// The number of steps after which those were reached.
+    pub kept_step: u64,
+    /// Why it ended.
+    pub stop: Stop,
 }
 
 /// The loss was NaN or infinite after this many steps.
@@ -85,18 +98,18 @@ pub struct Progress<'a, T> {
 #[error("the loss is not finite after {0} steps")]
 pub struct Diverged(pub u64);
 
-/// Trains `weights` in place. `observe` sees the state before each step, and may end the run.
+/// Trains `weights` in place. `observe` sees the step count and the loss before each step, and may end the run.
 /// On an error, `weights` are those whose loss is not finite.
 pub fn train<T: Real>(
     objective: &mut Objective<T>,
-    optimizer: &mut impl Optimizer<T>,
+    optimizer: &mut dyn Optimizer<T>,
     weights: &mut [T],
     (budget, keep): (Budget, Keep),
-    mut observe: impl FnMut(Progress<T>) -> ControlFlow<Stop>,
-) -> Result<Training, Diverged> {
-    let start = Instant::now();
+    mut observe: impl FnMut(u64, f64) -> ControlFlow<Stop>,
+) -> Result<Round, Diverged> {
     let (mut best, mut kept_loss, mut kept_step) = (weights.to_vec(), f64::INFINITY, 0);
-    let mut step = 0;
+    let (mut step, mut is_stuck) = (0, false);
+    optimizer.restart();
     let stop = loop {
         let is_last = step == budget.steps;
         let loss =
@@ -110,18 +123,16 @@ pub fn train<T: Real>(
                 best.copy_from_slice(weights);
             }
         }
-        let kept = if keep == Keep::Best { &best } else { &*weights };
-        match observe(Progress { step, loss, kept }) {
+        match observe(step, loss) {
             ControlFlow::Break(stop) => break stop,
             _ if is_last => break Stop::Steps,
-            _ if start.elapsed().as_secs_f64() >= budget.seconds => break Stop::Seconds,
-            _ => optimizer.advance(objective, weights),
+            _ if is_stuck && budget.may_stall => break Stop::Stalled,
+            _ => is_stuck = is_stuck || !optimizer.advance(objective, weights, loss),
         }
         step += 1;
     };
     if keep == Keep::Best {
         weights.copy_from_slice(&best);
     }
-    let seconds = start.elapsed().as_secs_f64();
-    Ok(Training { steps: step, seconds, loss: kept_loss, stop, kept: keep, kept_step })
+    Ok(Round { steps: step, loss: kept_loss, kept_step, stop })
 }

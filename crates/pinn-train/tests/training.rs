@@ -32,7 +32,7 @@ fn setup(equation: &str) -> (Objective<f64>, Vec<f64>) {
 }
 
 fn steps(steps: u64) -> Budget {
-    Budget { steps, seconds: f64::INFINITY }
+    Budget { steps, seconds: f64::INFINITY, may_stall: true }
 }
 
 #[test]
@@ -97,6 +97,6 @@ fn the_loop_says_why_it_stopped() {
         outcome.map(|training| (training.steps, training.stop))
     };
     assert_eq!(run("-u_xx = 1", steps(9), 3), Ok((3, Stop::Interrupted)));
-    assert_eq!(run("-u_xx = 1", Budget { steps: 9, seconds: 0.0 }, 3), Ok((0, Stop::Seconds)));
+    assert_eq!(run("-u_xx = 1", Budget { seconds: 0.0, ..steps(9) }, 3), Ok((0, Stop::Seconds)));
     assert_eq!(run("-u_xx = log(u - 100)", steps(9), 3), Err(Diverged(0)));
 }

@@ -1,11 +1,12 @@
 //! Refuses a plan that cannot fit in memory, before any of it is taken.
 
 use pinn_net::{Compiled, Kernel, Real};
-use pinn_problem::{PointSet, Precision};
+use pinn_problem::Precision;
+use pinn_train::LBFGS_MEMORY;
 use sysinfo::System;
 
 use crate::Error;
-use crate::plan::Plan;
+use crate::plan::{Method, Plan, count_of};
 
 /// Every machine has this much, so it is not worth asking.
 const SURELY_AVAILABLE: f64 = 256e6;
@@ -33,11 +34,7 @@ pub fn seeds_that_fit(plan: &Plan, wanted: usize) -> Result<usize, Error> {
 }
 
 fn bytes_needed<T: Real>(plan: &Plan) -> f64 {
-    let count = |set: &PointSet| match set {
-        PointSet::Count(count) => *count,
-        PointSet::Listed(points) => points.len(),
-    };
-    let (interior, boundary) = (count(&plan.points.interior), count(&plan.points.boundary));
+    let (interior, boundary) = (count_of(&plan.points.interior), count_of(&plan.points.boundary));
     let program = Compiled::<T>::new(plan.programs.equations());
     let kernel = Kernel::bytes_needed(
         &plan.shape,
@@ -50,5 +47,16 @@ fn bytes_needed<T: Real>(plan: &Plan) -> f64 {
     let rows =
         interior * plan.problem.equations().len() + boundary * plan.problem.conditions().len();
     let weights = WEIGHT_COPIES * plan.shape.weight_count() as f64;
-    kernel + 8.0 * coordinates as f64 + size_of::<T>() as f64 * (2.0 * rows as f64 + weights)
+    let (count, side) =
+        (plan.shape.weight_count() as f64, plan.shape.weight_count().min(rows) as f64);
+    let optimizer = match plan.method {
+        Method::Adam => 0.0,
+        Method::Lbfgs | Method::AdamThenLbfgs => (2 * LBFGS_MEMORY + 8) as f64 * count,
+        // The Gram matrix, its factor, and the Jacobian if that has fewer rows than columns.
+        Method::GaussNewton => 2.0 * side * side + if side < count { side * count } else { 0.0 },
+    };
+    kernel
+        + 8.0 * optimizer
+        + 8.0 * coordinates as f64
+        + size_of::<T>() as f64 * (2.0 * rows as f64 + weights)
 }

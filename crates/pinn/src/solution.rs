@@ -13,6 +13,9 @@ use crate::Error;
 use crate::plan::{Choices, point_plan};
 use crate::solve::draw_points;
 
+/// Interior points for the empirical loss of a formula, unless the problem says otherwise.
+const POINTS_WITHOUT_A_NETWORK: usize = 2048;
+
 /// A trained network, or a formula, as the answer to a problem. [`Solution::check`] says whether
 /// it is right.
 #[derive(Clone, Debug)]
@@ -62,14 +65,19 @@ impl Solution {
 
     /// The residuals at fresh points, the error as far as it can be told, and a verdict.
     pub fn check(&self) -> Result<Check, Error> {
-        Ok(Checker::new(&self.problem).check(&self.trial, self.points.as_ref())?)
+        Ok(Checker::new(&self.problem)?.check(&self.trial, self.points.as_ref())?)
     }
 
     /// The points that the network was trained at. For a formula, or a problem whose domain or
     /// conditions have been changed since, those that seed 0 would start from.
     pub fn collocation(&self) -> Result<Collocation, Error> {
-        let draw =
-            || draw_points(&self.problem, &point_plan(&self.problem, &mut Choices::default()), 0);
+        let draw = || {
+            draw_points(
+                &self.problem,
+                &point_plan(&self.problem, POINTS_WITHOUT_A_NETWORK, &mut Choices::default()),
+                0,
+            )
+        };
         self.points.clone().map_or_else(draw, Ok)
     }
 

@@ -23,11 +23,11 @@ impl fmt::Display for Run {
             writeln!(f, "{check}\n")?;
         }
         match self.training() {
-            Some(training @ Training { steps, seconds, stop, loss, .. }) => {
+            Some(training @ Training { method, steps, seconds, stop, loss, .. }) => {
                 let (seed, loss, kept) = (self.seed, Short(*loss), kept(training));
                 write!(
                     f,
-                    "  seed {seed}  {steps} steps in {seconds:.2} s, {stop}; kept {kept}, with loss {loss}"
+                    "  seed {seed}  {steps} {method} steps in {seconds:.2} s, {stop}; kept {kept}, with loss {loss}"
                 )?
             }
             None => write!(f, "  seed {}  failed", self.seed)?,
@@ -59,7 +59,7 @@ impl Outcome {
                 figure.map_or("-".to_string(), |figure| Short(figure).to_string())
             };
             let verdict = check.map_or("-".to_string(), |check| check.verdict.to_string());
-            let estimate = cell(check.and_then(|check| Some(check.estimate.as_ref()?.max)));
+            let estimate = cell(check.and_then(|check| Some(check.estimate.as_ref()?.worst.max)));
             let error = check.and_then(|check| Some(&check.error.as_ref()?.worst));
             let (max, relative) = (cell(error.map(|e| e.max)), cell(error.map(|e| e.relative_l2)));
             let (Training { steps, seconds, stop, .. }, loss) = (training, Short(training.loss));

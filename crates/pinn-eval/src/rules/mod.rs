@@ -7,7 +7,7 @@ use pinn_expr::{Expr, Graph, Polynomial, Variable};
 use pinn_problem::Problem;
 use pinn_symbolic::split;
 
-use crate::largest;
+use crate::{Bound, largest};
 
 /// A bound of the form `max_i(factor_i * |q_i|) + constant * |r|`, in the largest residuals `r` of
 /// the equation and `q_i` of the conditions.
@@ -26,9 +26,19 @@ impl Rule {
         poisson_1d::recognise(problem)
     }
 
-    /// The part of the bound that comes from the largest residual of each condition.
-    pub(crate) fn boundary_part(&self, largest_residuals: impl Iterator<Item = f64>) -> f64 {
-        largest(largest_residuals.zip(&self.condition_factors).map(|(q, factor)| q * factor))
+    /// The rule on the largest sampled residual of the equation and of each condition.
+    pub(crate) fn apply(&self, sampled_max: &[f64], allowed: f64) -> Bound {
+        let at_ends = largest(
+            sampled_max[1..].iter().zip(&self.condition_factors).map(|(q, factor)| q * factor),
+        );
+        Bound {
+            upper: None,
+            lower: None,
+            sampled: at_ends + self.constant * sampled_max[0],
+            constant: self.constant,
+            residual_needed: (at_ends <= allowed).then(|| (allowed - at_ends) / self.constant),
+            rule: self.statement.clone(),
+        }
     }
 }
 

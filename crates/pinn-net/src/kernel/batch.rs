@@ -84,7 +84,12 @@ pub struct Batch<T> {
 impl<T: Real> Batch<T> {
     /// Evaluates the field-free terms of `program` at `points`, in `f64`.
     pub fn new(program: Arc<Compiled<T>>, points: &Points) -> Self {
-        let columns = evaluate_at(&program.fixed, points);
+        Self::with_given(program, points, &[])
+    }
+
+    /// The same for a program with given values, which are listed point by point.
+    pub fn with_given(program: Arc<Compiled<T>>, points: &Points, given: &[f64]) -> Self {
+        let columns = evaluate_at(&program.fixed, points, given);
         Self { program, points: points.len(), columns }
     }
 
@@ -109,8 +114,9 @@ impl<T: Real> Batch<T> {
     }
 }
 
-/// The outputs of `tape`, point by point. Its inputs are the coordinates and then the normal.
-pub(crate) fn evaluate_at<T: Real>(tape: &Tape, points: &Points) -> Vec<T> {
+/// The outputs of `tape`, point by point. Its inputs are the coordinates, the normal, and the
+/// point's part of `given`.
+pub(crate) fn evaluate_at<T: Real>(tape: &Tape, points: &Points, given: &[f64]) -> Vec<T> {
     let (width, dimension) = (tape.outputs().len(), points.dimension());
     let mut values = vec![T::zero(); points.len() * width];
     let tasks = values.par_chunks_mut((POINTS_A_TASK * width).max(1)).enumerate();
@@ -121,6 +127,11 @@ pub(crate) fn evaluate_at<T: Real>(tape: &Tape, points: &Points) -> Vec<T> {
             if let Some(normal) = points.normal(index) {
                 inputs[dimension..2 * dimension].copy_from_slice(normal);
             }
+            let each = given.len() / points.len();
+            inputs[2 * dimension..]
+                .iter_mut()
+                .zip(&given[index * each..])
+                .for_each(|(to, from)| *to = *from);
             let Ok(()) = tape.trace(&Float, &inputs, &mut trace);
             for (value, &step) in row.iter_mut().zip(tape.outputs()) {
                 *value = T::of(trace[step]);

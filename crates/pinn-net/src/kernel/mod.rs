@@ -4,11 +4,13 @@
 //! current rayon pool.
 
 mod batch;
+mod jacobian;
 mod packed;
 mod schedule;
 mod tile;
 
-use std::sync::{Mutex, PoisonError};
+use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) use batch::evaluate_at;
 pub use batch::{Batch, Compiled};
@@ -114,7 +116,7 @@ impl<T: Real> Kernel<T> {
         shared.packing.pack(weights, &mut shared.weights);
         shared.packing.pack_transposes(weights, &mut shared.weights);
         shared.sweep(&mut self.chunks, rows, Some(&adjoint));
-        shared.packing.unpack(&self.chunks[0].gradient, gradient);
+        shared.packing.unpack(&self.chunks[0].gradient, 0, gradient);
     }
 }
 
@@ -139,8 +141,7 @@ impl<T: Real> Shared<T> {
     }
 
     fn run(&self, chunk: &mut Chunk<T>, mut rows: &mut [T], adjoint: Option<&impl Adjoint<T>>) {
-        let thread = rayon::current_thread_index().unwrap_or(0) % self.workspaces.len();
-        let mut guard = self.workspaces[thread].lock().unwrap_or_else(PoisonError::into_inner);
+        let mut guard = self.lock_workspace();
         let space = guard.get_or_insert_with(|| self.new_workspace());
         if adjoint.is_some() && chunk.gradient.is_empty() {
             chunk.gradient = Aligned::zeros(self.packing.len());
@@ -148,22 +149,33 @@ impl<T: Real> Shared<T> {
             chunk.gradient.fill(T::zero());
         }
         for tile in &chunk.tiles {
-            let pass = Pass {
-                set: self.set,
-                packing: &self.packing,
-                weights: &self.weights,
-                batch: &self.batches[tile.batch],
-                points: tile.points.clone(),
-                padded_points: tile.points.len().next_multiple_of(self.lanes),
-            };
+            let pass = self.pass(tile.batch, tile.points.clone());
             let values;
             (values, rows) = rows.split_at_mut(tile.rows.len());
             pass.forward(space, values);
             if let Some(adjoint) = adjoint {
                 let of_row = |row: usize| adjoint(tile.rows.start + row, values[row]);
-                pass.backward(space, of_row, &mut chunk.gradient);
+                pass.backward(space, of_row, 0, &mut chunk.gradient);
             }
         }
+    }
+
+    fn pass(&self, batch: usize, points: Range<usize>) -> Pass<'_, T> {
+        let (batch, padded_points) =
+            (&self.batches[batch], points.len().next_multiple_of(self.lanes));
+        Pass {
+            set: self.set,
+            packing: &self.packing,
+            weights: &self.weights,
+            batch,
+            points,
+            padded_points,
+        }
+    }
+
+    fn lock_workspace(&self) -> MutexGuard<'_, Option<Workspace<T>>> {
+        let thread = rayon::current_thread_index().unwrap_or(0) % self.workspaces.len();
+        self.workspaces[thread].lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn new_workspace(&self) -> Workspace<T> {

@@ -72,7 +72,7 @@ impl Packing {
     /// Copies `flat` into `packed.values`.
     pub fn pack<T: Real>(&self, flat: &[T], packed: &mut PackedWeights<T>) {
         let values = &mut *packed.values;
-        self.for_each_run(|from, to| values[to..][..from.len()].copy_from_slice(&flat[from]));
+        self.for_each_run(0, |from, to| values[to..][..from.len()].copy_from_slice(&flat[from]));
         let layer = &self.output;
         let to = &mut values[layer.matrix.clone()];
         transpose(&flat[layer.flat.matrix.clone()], layer.flat.outputs, to, layer.padded_inputs);
@@ -91,22 +91,30 @@ impl Packing {
         }
     }
 
-    /// The inverse of [`Packing::pack`].
-    pub fn unpack<T: Real>(&self, packed: &[T], flat: &mut [T]) {
-        self.for_each_run(|to, from| flat[to.clone()].copy_from_slice(&packed[from..][..to.len()]));
+    /// The layer with this index, where the output layer is the last.
+    pub fn layer(&self, index: usize) -> &PackedLayer {
+        self.hidden.get(index).unwrap_or(&self.output)
+    }
+
+    /// The inverse of [`Packing::pack`]. `flat` takes the layers from `first_layer` on.
+    pub fn unpack<T: Real>(&self, packed: &[T], first_layer: usize, flat: &mut [T]) {
+        let skipped = self.layer(first_layer).flat.matrix.start;
+        self.for_each_run(first_layer, |to, from| {
+            flat[to.start - skipped..][..to.len()].copy_from_slice(&packed[from..][..to.len()]);
+        });
         let layer = &self.output;
-        for (input, row) in
-            flat[layer.flat.matrix.clone()].chunks_mut(layer.flat.outputs).enumerate()
-        {
-            for (output, value) in row.iter_mut().enumerate() {
-                *value = packed[layer.matrix.start + output * layer.padded_inputs + input];
+        let matrix = &mut flat[layer.flat.matrix.start - skipped..][..layer.flat.matrix.len()];
+        for (output, row) in packed[layer.matrix.clone()].chunks(layer.padded_inputs).enumerate() {
+            for (to, &value) in matrix[output..].iter_mut().step_by(layer.flat.outputs).zip(row) {
+                *to = value;
             }
         }
     }
 
-    /// Calls `copy(flat range, packed start)` for all weights but the output layer's matrix.
-    fn for_each_run(&self, mut copy: impl FnMut(Range<usize>, usize)) {
-        for layer in &self.hidden {
+    /// Calls `copy(flat range, packed start)` for the weights from `first_layer` on, except the
+    /// output layer's matrix.
+    fn for_each_run(&self, first_layer: usize, mut copy: impl FnMut(Range<usize>, usize)) {
+        for layer in &self.hidden[first_layer..] {
             let (start, width) = (layer.flat.matrix.start, layer.flat.outputs);
             if width == layer.padded_outputs {
                 copy(start..layer.flat.bias.end, layer.matrix.start);

@@ -31,7 +31,11 @@ pub struct Tile {
 /// The most matrix rows (points times channels) in a tile. Wide layers do not stay in cache from
 /// tile to tile, so they need more rows to pay for each load.
 fn tile_rows(shape: &Shape) -> usize {
-    shape.hidden().iter().copied().max().unwrap_or(0).clamp(192, 384)
+    match shape.hidden() {
+        // With no matrix between hidden layers, only the tile's own values need to stay in cache.
+        [width] => (16_384 / width).clamp(16, 192),
+        widths => widths.iter().copied().max().unwrap_or(0).clamp(192, 384),
+    }
 }
 
 /// The most points in a tile.

@@ -194,10 +194,12 @@ impl<T: Real> Pass<'_, T> {
     }
 
     /// Adds to the packed `gradient` that of the rows, each times `adjoint(its index in the tile)`.
+    /// Layers before `first_layer` are left out.
     pub fn backward(
         &self,
         space: &mut Workspace<T>,
         adjoint: impl Fn(usize) -> T,
+        first_layer: usize,
         gradient: &mut [T],
     ) {
         let (program, n, padded) = (&*self.batch.program, self.points.len(), self.padded_points);
@@ -210,7 +212,7 @@ impl<T: Real> Pass<'_, T> {
         self.run(&program.head_back, inputs, &mut space.net_adjoint, &mut space.scratch, padded);
         self.output_layer_back(space, gradient);
 
-        for (index, layer) in self.packing.hidden.iter().enumerate().rev() {
+        for (index, layer) in self.packing.hidden.iter().enumerate().skip(first_layer).rev() {
             let (width, (before, after)) = (layer.padded_outputs, &mut space.layers[index]);
             let inputs = [&mut **before, &mut **after, &mut *space.after_adjoint];
             self.run(

@@ -1,0 +1,195 @@
+//! The error of a trial function, from the problem linearised about it and solved on fresh points.
+//!
+//! The solution is sought among sine waves, which share no blind spot with the network, and the
+//! network's own derivatives by its weights, which resolve its fronts. What is left of the
+//! residuals is too fine for either, and acts only where it stands.
+
+use pinn_geometry::Rng;
+use pinn_loss::{Collocation, LossError, Objective, Programs, Spread, toward_large};
+use pinn_net::{Network, Trial};
+use pinn_symbolic::Activation;
+use pinn_train::knob;
+
+use super::Checker;
+use crate::correction::free_layers;
+use crate::probes::STREAM;
+use crate::{Correction, Features, largest, rms};
+
+/// The numbers of waves that are tried, for all fields together: on a line, and in more dimensions.
+const LADDERS: [&[usize]; 2] = [&[64, 160, 400, 1000, 2400], &[160, 400, 1000, 2000, 3200]];
+/// Beyond the third, a rung is only for a network that is itself that wide.
+const USUAL_RUNGS: usize = 3;
+const POINTS_A_WEIGHT: usize = 3;
+const CANDIDATES_A_POINT: usize = 8;
+/// More waves are not needed once the leftover adds at most this share.
+const SMALL_LEFTOVER: f64 = 0.3;
+/// The part that was solved for is raised by this factor, for what sampling and damping lose.
+const MARGIN: f64 = 1.2;
+/// In more dimensions, measuring the residual's wave numbers costs more than it tells.
+const MOST_MEASURED_AXES: usize = 4;
+const STEP: f64 = 1e-6;
+
+/// What the linearised problem says.
+#[derive(Clone, Debug)]
+pub(super) struct Errors {
+    /// By field, the largest error.
+    pub largest: Vec<f64>,
+    /// As from [`crate::Corrector::amplification`].
+    pub amplification: f64,
+}
+
+impl Checker<'_> {
+    /// `sampled_max` is the largest magnitude of each row of the problem.
+    pub(super) fn errors(
+        &self,
+        trial: &Trial,
+        sampled_max: &[f64],
+    ) -> Result<Option<Errors>, LossError> {
+        let (fields, corrector) = (self.problem.names().fields.len(), &self.corrector);
+        let (own, width) = match trial {
+            Trial::Network(network) => match network.shape.hidden() {
+                &[width] if network.form.activation == Activation::Sin => (None, width * fields),
+                _ => (Some((network, Programs::new(self.problem, &network.form)?)), 0),
+            },
+            Trial::Formulas { .. } => (None, 0),
+        };
+        let own = own.as_ref().map(|(network, programs)| (*network, programs));
+        let ladder = LADDERS[usize::from(self.problem.domain().dimension() > 1)];
+        let first =
+            ladder.iter().position(|&count| 5 * count >= 4 * width).unwrap_or(ladder.len() - 1);
+        let rungs = match own {
+            Some(_) => &ladder[1..2],
+            None => &ladder[first..ladder.len().min(USUAL_RUNGS.max(first + 2))],
+        };
+        let (mut rng, mut residual_wave_numbers) = (Rng::new(2, STREAM), None);
+        for (index, &count) in rungs.iter().enumerate() {
+            // Each field of a system needs enough waves of its own to show a mode that is free.
+            let features =
+                corrector.features(trial, (count / fields).max(count.min(400) / 2), &mut rng)?;
+            let points =
+                self.fresh_points(features.network.shape.hidden()[0] * fields, own, &mut rng)?;
+            let Some(mut correction) = corrector.correct(trial, &features, &points, own)? else {
+                return Ok(None);
+            };
+            let values = corrector.values(trial, &correction, &self.interior.points)?;
+            let solved: Vec<f64> = (0..fields)
+                .map(|field| MARGIN * largest(values.iter().skip(field).step_by(fields).copied()))
+                .collect();
+            let sizes = &corrector.scales().sizes;
+            let is_small = |leftover: f64| {
+                leftover
+                    <= SMALL_LEFTOVER
+                        * largest(solved.iter().zip(sizes).map(|(error, size)| error / size))
+            };
+            let mut leftover = self.leftover(&correction, &features, sampled_max, None);
+            if !is_small(leftover) {
+                let measured =
+                    residual_wave_numbers.get_or_insert_with(|| self.residual_wave_numbers(trial));
+                leftover = self.leftover(&correction, &features, sampled_max, measured.as_deref());
+            }
+            if knob("TRACE", 0.0) > 0.0 {
+                eprintln!(
+                    "    estimate {count}: solved {:?} leftover {:.1e} rms {:.1e} -> {:.1e} k {residual_wave_numbers:?}",
+                    solved.iter().map(|s| format!("{s:.1e}")).collect::<Vec<_>>(),
+                    leftover * sizes[0],
+                    correction.before.iter().sum::<f64>().sqrt(),
+                    correction.after.iter().sum::<f64>().sqrt()
+                );
+            }
+            if is_small(leftover) || index + 1 == rungs.len() {
+                let largest = solved
+                    .iter()
+                    .zip(sizes)
+                    .map(|(solved, size)| solved + leftover * size)
+                    .collect();
+                return Ok(Some(Errors {
+                    largest,
+                    amplification: corrector.amplification(&mut correction)?,
+                }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Enough points for the unknowns. A network's residual is often confined, so half go to it.
+    fn fresh_points(
+        &self,
+        waves: usize,
+        own: Option<(&Network, &Programs)>,
+        rng: &mut Rng,
+    ) -> Result<Collocation, LossError> {
+        let unknowns =
+            waves + own.and_then(|(network, _)| free_layers(network)).map_or(0, |(_, count)| count);
+        let interior = (POINTS_A_WEIGHT * unknowns / self.problem.equations().len()).max(512);
+        let Some((network, programs)) = own else {
+            return Spread { interior, crowding: knob("CROWD", 0.7), horizon: 1.0 }
+                .draw(self.problem, rng);
+        };
+        let (spread, interior) = (Spread::even(2 * interior), 2 * interior);
+        let affordable = (1usize << 27) / (network.weights.len() * interior);
+        let candidates = Spread::even(CANDIDATES_A_POINT.min(affordable).max(1) * interior)
+            .inside(self.problem, rng);
+        let points = spread.around(self.problem, candidates, rng)?;
+        let mut objective =
+            Objective::<f64>::new(programs, &network.shape, &points, self.corrector.weights());
+        objective.loss(&network.weights);
+        let chosen =
+            toward_large(points.interior(), &objective.interior_residuals(), interior, rng);
+        points.with_interior(chosen)
+    }
+
+    /// The error, as a share of the fields' sizes, that the residuals still cause after
+    /// `correction`: each over its row's response at wave numbers beyond the features' reach.
+    fn leftover(
+        &self,
+        correction: &Correction,
+        features: &Features,
+        sampled_max: &[f64],
+        measured: Option<&[f64]>,
+    ) -> f64 {
+        let (scales, equations) = (self.corrector.scales(), self.problem.equations().len());
+        let halves = self.problem.domain().bounds().iter().map(|(low, high)| (high - low) / 2.0);
+        let reach: Vec<f64> = features
+            .reach
+            .iter()
+            .zip(halves)
+            .zip(&scales.lowest_wave_numbers)
+            .map(|((k, half), lowest)| lowest.max(k / half))
+            .collect();
+        let inside: Vec<f64> = reach
+            .iter()
+            .zip(measured.unwrap_or(&reach))
+            .map(|(reach, measured)| reach.max(*measured))
+            .collect();
+        let of_row = |row: usize| {
+            let share = (correction.after[row] / correction.before[row]).sqrt().min(1.0);
+            share * sampled_max[row]
+                / scales.response(row, if row < equations { &inside } else { &reach })
+        };
+        largest((0..equations).map(of_row)) + largest((equations..sampled_max.len()).map(of_row))
+    }
+
+    /// By axis, how fast the residual of the first equation varies.
+    fn residual_wave_numbers(&self, trial: &Trial) -> Option<Vec<f64>> {
+        let bounds = Some(self.problem.domain().bounds())
+            .filter(|bounds| bounds.len() <= MOST_MEASURED_AXES)?;
+        let evaluator =
+            trial.evaluator(self.problem.graph(), &[self.problem.equations()[0].residual]).ok()?;
+        let points = self.interior.points.slice(0..self.interior.sampled);
+        let values = evaluator.values(&points);
+        let along = |(axis, &(low, high)): (usize, &(f64, f64))| {
+            let step = STEP * (high - low);
+            let inward = |other, x: f64| {
+                if other == axis { x + step.copysign(low.midpoint(high) - x) } else { x }
+            };
+            let moved = evaluator.values(&points.clone().mapped(inward));
+            let changes: Vec<f64> =
+                moved.iter().zip(&values).map(|(moved, value)| moved - value).collect();
+            // A change as large as the residual itself is a jump or rounding, not a wave.
+            Some(rms(&changes) / rms(&values))
+                .filter(|share| *share < 0.1)
+                .map(|share| share / step)
+        };
+        bounds.iter().enumerate().map(along).collect()
+    }
+}

@@ -1,0 +1,296 @@
+//! Solves the problem, linearised about a trial function, for what would have to be added to it.
+
+use pinn_expr::{Derivative, Expr, Graph};
+use pinn_geometry::{Points, Rng, Sampler};
+use pinn_loss::{Collocation, LossError, Objective, Programs, RowWeights, Squares};
+use pinn_net::{Batch, Compiled, Kernel, NetError, Network, Trial};
+use pinn_problem::{Problem, Scales};
+use pinn_symbolic::{Activation, TrialForm, lower};
+use pinn_train::{Cholesky, Columns, Gram, dot, knob};
+
+use crate::{Features, centred_coordinates, rms, scaled_outputs};
+
+/// A condition's residual enters the error undamped, while an equation's is smoothed.
+const CONDITION_EMPHASIS: f64 = 30.0;
+/// Shares of each diagonal entry that are added to it, tried in turn.
+const RIDGES: [f64; 4] = [1e-13, 1e-11, 1e-9, 1e-6];
+/// The most weights of the trial network that may move. Its last layers are taken.
+const MOST_FREE_WEIGHTS: usize = 4000;
+/// The length of the step in the weights at which their effect is measured.
+const NUDGE: f64 = 1e-5;
+const SURVEY_POINTS: usize = 512;
+const INVERSE_ITERATIONS: usize = 3;
+
+/// Finds corrections for the trial functions of one problem.
+#[derive(Debug)]
+pub struct Corrector<'a> {
+    problem: &'a Problem,
+    scales: Scales,
+    graph: Graph,
+    form: TrialForm,
+    programs: Programs,
+    weights: RowWeights,
+}
+
+/// The least-squares solution of the linearised problem.
+#[derive(Debug)]
+pub struct Correction {
+    /// The part that is made of sines. Its outputs are scaled by the fields' sizes.
+    pub waves: Network,
+    /// For each residual, its weighted mean square before.
+    pub before: Vec<f64>,
+    /// The same after, to first order.
+    pub after: Vec<f64>,
+    /// The part that is a change of the trial network's own weights.
+    step: Option<Vec<f64>>,
+    objective: Objective<f64>,
+    cholesky: Cholesky,
+}
+
+/// `(f(weights + step) - f(weights))` to first order.
+fn change_along(weights: &[f64], step: &[f64], mut f: impl FnMut(&[f64]) -> Vec<f64>) -> Vec<f64> {
+    let nudge = (NUDGE / dot(step, step).sqrt()).min(1.0);
+    let [ahead, behind] = [nudge, -nudge]
+        .map(|by| f(&weights.iter().zip(step).map(|(w, s)| w + by * s).collect::<Vec<_>>()));
+    ahead.iter().zip(behind).map(|(ahead, behind)| (ahead - behind) / (2.0 * nudge)).collect()
+}
+
+fn terms_at(squares: &mut Squares, weights: &[f64]) -> Vec<f64> {
+    squares.loss(weights);
+    squares.terms()
+}
+
+/// The first of the last layers that may move, and the number of their weights.
+pub(crate) fn free_layers(network: &Network) -> Option<(usize, usize)> {
+    let counts = network.shape.layers().map(|layer| network.weights.len() - layer.matrix.start);
+    counts.enumerate().find(|&(_, count)| count <= MOST_FREE_WEIGHTS)
+}
+
+impl<'a> Corrector<'a> {
+    /// Measures and linearises `problem`.
+    pub fn new(problem: &'a Problem) -> Result<Self, LossError> {
+        let (scales, mut graph) = (Scales::of(problem), problem.graph().clone());
+        let (inputs, outputs) = (
+            centred_coordinates(&mut graph, problem.domain()),
+            scaled_outputs(&mut graph, &scales.sizes),
+        );
+        let form =
+            TrialForm { dimension: inputs.len(), inputs, outputs, activation: Activation::Sin };
+        let programs = Programs::linearised(problem, graph.clone(), &form)?;
+        let weights = RowWeights::natural(
+            problem,
+            &scales,
+            &scales.wave_numbers,
+            knob("CE", CONDITION_EMPHASIS),
+        );
+        Ok(Self { problem, scales, graph, form, programs, weights })
+    }
+
+    /// The sizes of the fields.
+    pub fn scales(&self) -> &Scales {
+        &self.scales
+    }
+
+    /// The weights of the residuals in the least-squares problem.
+    pub fn weights(&self) -> &RowWeights {
+        &self.weights
+    }
+
+    /// Whether one correction is as good as many.
+    pub fn is_linear(&self) -> bool {
+        self.programs.is_linear()
+    }
+
+    fn survey(&self) -> Points {
+        self.problem.domain().sample(SURVEY_POINTS, Sampler::LowDiscrepancy, &mut Rng::new(0, 0))
+    }
+
+    /// `count` waves, stretched along the axes where the data or `trial` vary fastest.
+    pub fn features(
+        &self,
+        trial: &Trial,
+        count: usize,
+        rng: &mut Rng,
+    ) -> Result<Features, NetError> {
+        let (mut graph, mut wave_numbers) = (self.graph.clone(), self.scales.wave_numbers.clone());
+        let (fields, axes) = (self.scales.sizes.len(), wave_numbers.len());
+        let derivatives = std::iter::once(Derivative::VALUE)
+            .chain((0..axes).filter_map(|axis| Derivative::along([axis])));
+        let rows: Vec<Expr> = derivatives
+            .flat_map(|d| (0..fields).map(move |field| (field, d)))
+            .map(|(f, d)| graph.field(f, d))
+            .collect();
+        // A trial function without a slope says nothing, and the data decide.
+        if let Ok(evaluator) = trial.evaluator(&graph, &rows) {
+            let values = evaluator.values(&self.survey());
+            let size = |row: usize| {
+                let scaled = values.chunks(rows.len()).flat_map(|point| {
+                    (0..fields).map(move |field| (field, point[row * fields + field]))
+                });
+                let offset = |field: usize| if row == 0 { self.scales.offsets[field] } else { 0.0 };
+                rms(&scaled
+                    .map(|(field, value)| (value - offset(field)) / self.scales.sizes[field])
+                    .collect::<Vec<_>>())
+            };
+            let value = size(0);
+            for (axis, wave_number) in wave_numbers.iter_mut().enumerate() {
+                *wave_number = Some(size(1 + axis) / value)
+                    .filter(|k| k.is_finite())
+                    .map_or(*wave_number, |k| k.max(*wave_number));
+            }
+        }
+        let centred = wave_numbers
+            .iter()
+            .zip(self.problem.domain().bounds())
+            .map(|(k, (low, high))| k * (high - low) / 2.0);
+        Features::new(&self.form, &centred.collect::<Vec<_>>(), count, rng)
+    }
+
+    /// The combination of `features` that best cancels the residuals of `trial` at `points`. With
+    /// `own`, which is the trial network lowered, its weights may change too. `None` if the
+    /// linearised problem is not finite.
+    pub fn correct(
+        &self,
+        trial: &Trial,
+        features: &Features,
+        points: &Collocation,
+        own: Option<(&Network, &Programs)>,
+    ) -> Result<Option<Correction>, LossError> {
+        let mut waves = features.network.clone();
+        let mut objective =
+            Objective::linearised(&self.programs, trial, &waves.shape, points, &self.weights)?;
+        let mut squares = objective.squares();
+        let terms = terms_at(&mut squares, &waves.weights);
+        let (first, count) = (waves.weights.len() - output_weights(&waves), output_weights(&waves));
+        let mut solution = squares.pull_back(&waves.weights, &terms).split_off(first);
+
+        let own =
+            own.and_then(|(network, programs)| Some((network, programs, free_layers(network)?)));
+        let mut own_objective = own.map(|(network, programs, _)| {
+            Objective::new(programs, &network.shape, points, &self.weights)
+        });
+        let mut own = own.zip(own_objective.as_mut().map(Objective::squares));
+        let mut parts =
+            vec![Columns { squares: &mut squares, weights: &waves.weights, first_layer: 1, count }];
+        let mut own_part = own.as_mut().map(|((network, _, (first_layer, count)), squares)| {
+            solution.extend(
+                squares
+                    .pull_back(&network.weights, &terms)
+                    .split_off(network.weights.len() - *count),
+            );
+            Columns { squares, weights: &network.weights, first_layer: *first_layer, count: *count }
+        });
+        parts.extend(own_part.take());
+        let Some(cholesky) = factor(&mut parts) else { return Ok(None) };
+        cholesky.solve(&mut solution);
+
+        waves.weights[first..]
+            .iter_mut()
+            .zip(&solution)
+            .for_each(|(weight, value)| *weight = -value);
+        let mut left = terms_at(&mut squares, &waves.weights);
+        let step = own.map(|((network, ..), mut squares)| {
+            let mut step = vec![0.0; network.weights.len() + count - solution.len()];
+            step.extend(solution[count..].iter().map(|value| -value));
+            let change =
+                change_along(&network.weights, &step, |weights| terms_at(&mut squares, weights));
+            left.iter_mut().zip(change).for_each(|(left, change)| *left += change);
+            step
+        });
+        let (before, after) = (squares.by_residual(&terms), squares.by_residual(&left));
+        let is_finite = after.iter().all(|square| square.is_finite());
+        Ok(is_finite.then_some(Correction { waves, before, after, step, objective, cholesky }))
+    }
+
+    /// Each field of the correction at `points`, point by point.
+    pub fn values(
+        &self,
+        trial: &Trial,
+        correction: &Correction,
+        points: &Points,
+    ) -> Result<Vec<f64>, NetError> {
+        let mut graph = self.graph.clone();
+        let fields: Vec<Expr> = (0..self.scales.sizes.len())
+            .map(|field| graph.field(field, Derivative::VALUE))
+            .collect();
+        let mut values =
+            Trial::Network(correction.waves.clone()).evaluator(&graph, &fields)?.values(points);
+        if let (Trial::Network(network), Some(step)) = (trial, &correction.step) {
+            let mut kernel = Kernel::new(
+                &network.shape,
+                vec![Batch::new(Compiled::new(&lower(&graph, &fields, &network.form)?), points)],
+            );
+            let change = change_along(&network.weights, step, |weights| {
+                let mut rows = vec![0.0; kernel.row_count()];
+                kernel.rows(weights, &mut rows);
+                rows
+            });
+            values.iter_mut().zip(change).for_each(|(value, change)| *value += change);
+        }
+        Ok(values)
+    }
+
+    /// The largest factor by which a function exceeds its own residuals, each against its natural
+    /// size, that inverse iteration finds among the waves. It is about 1 for a benign problem, and
+    /// huge if the solution is not unique.
+    pub fn amplification(&self, correction: &mut Correction) -> Result<f64, NetError> {
+        let (mut graph, Correction { waves, objective, cholesky, .. }) =
+            (self.graph.clone(), correction);
+        let fields: Vec<Expr> = (0..self.scales.sizes.len())
+            .map(|field| graph.field(field, Derivative::VALUE))
+            .collect();
+        let unscaled = TrialForm { outputs: fields.clone(), ..self.form.clone() };
+        let mut kernel = Kernel::new(
+            &waves.shape,
+            vec![Batch::new(Compiled::new(&lower(&graph, &fields, &unscaled)?), &self.survey())],
+        );
+        let (first, mut rng) = (waves.weights.len() - output_weights(waves), Rng::new(0, 0));
+        let (mut mode, mut gradient, mut values) =
+            (waves.weights.clone(), waves.weights.clone(), vec![0.0; kernel.row_count()]);
+        mode[first..].fill_with(|| rng.normal());
+        for _ in 0..INVERSE_ITERATIONS {
+            kernel.rows_and_gradient(&mode, |_, value| value, &mut values, &mut gradient);
+            cholesky.solve(&mut gradient[first..]);
+            let length = rms(&gradient[first..]);
+            mode[first..]
+                .iter_mut()
+                .zip(&gradient[first..])
+                .for_each(|(weight, value)| *weight = value / length);
+        }
+        kernel.rows(&mode, &mut values);
+
+        let mut squares = objective.squares();
+        let with_mode = terms_at(&mut squares, &mode);
+        mode[first..].fill(0.0);
+        let of_mode: Vec<f64> = with_mode
+            .iter()
+            .zip(terms_at(&mut squares, &mode))
+            .map(|(with, without)| with - without)
+            .collect();
+        let natural =
+            RowWeights::natural(self.problem, &self.scales, &self.scales.lowest_wave_numbers, 1.0);
+        let sums =
+            squares.by_residual(&of_mode).into_iter().zip(natural.0.iter().zip(&self.weights.0));
+        Ok(rms(&values)
+            / sums
+                .map(|(sum, (natural, used))| sum * natural.get() / used.get())
+                .sum::<f64>()
+                .sqrt())
+    }
+}
+
+fn output_weights(network: &Network) -> usize {
+    network.shape.layers().last().map_or(0, |layer| layer.bias.end - layer.matrix.start)
+}
+
+fn factor(parts: &mut [Columns]) -> Option<Cholesky> {
+    let (mut gram, mut cholesky) = (Gram::default(), Cholesky::default());
+    gram.of_columns(parts);
+    let matrix = gram.matrix();
+    // A weight with no effect at all still needs a pivot.
+    let floor = 1e-9 * gram.trace(0..matrix.nrows()) / matrix.nrows() as f64;
+    let is_factored = RIDGES.iter().any(|ridge| {
+        cholesky.factor(matrix, |i| knob("RIDGE", 1.0) * ridge * (matrix[(i, i)] + floor))
+    });
+    is_factored.then_some(cholesky)
+}

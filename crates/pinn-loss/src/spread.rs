@@ -1,0 +1,123 @@
+//! Points for a solver that is free to choose them: they need not follow the loss's measures.
+
+use std::f64::consts::PI;
+
+use pinn_geometry::{Points, Rng, Sampler};
+use pinn_problem::{Periodic, Problem};
+
+use crate::{Collocation, LossError};
+
+/// Faces together get at most this share of the interior's count, but each at least a few points.
+const MOST_ON_FACES: f64 = 1.5;
+const LEAST_ON_A_FACE: usize = 8;
+
+/// How to lay out low-discrepancy points. Every face gets the same number, whatever the units.
+#[derive(Clone, Copy, Debug)]
+pub struct Spread {
+    /// The number inside the domain.
+    pub interior: usize,
+    /// From 0 to 1: how far they crowd toward the boundary, as Chebyshev's points do. Smooth fits
+    /// go wrong there first.
+    pub crowding: f64,
+    /// The share of the time interval, from its start, that they cover.
+    pub horizon: f64,
+}
+
+impl Spread {
+    /// Evenly over the whole domain.
+    pub fn even(interior: usize) -> Self {
+        Self { interior, crowding: 0.0, horizon: 1.0 }
+    }
+
+    /// The points inside.
+    pub fn inside(&self, problem: &Problem, rng: &mut Rng) -> Points {
+        self.warp(problem, problem.domain().sample(self.interior, Sampler::LowDiscrepancy, rng))
+    }
+
+    /// `interior`, with points for the conditions.
+    pub fn around(
+        &self,
+        problem: &Problem,
+        interior: Points,
+        rng: &mut Rng,
+    ) -> Result<Collocation, LossError> {
+        let (count, seed) = (face_points(problem, self.interior), rng.below(usize::MAX) as u64);
+        let sets = problem.conditions().iter().map(|condition| {
+            let points = condition.place.sample_each_face(count, seed);
+            if condition.place.whole_faces().is_some() {
+                self.warp(problem, points)
+            } else {
+                points
+            }
+        });
+        let mut faces: Vec<_> = problem.conditions().iter().flat_map(|c| c.place.faces()).collect();
+        faces.sort_unstable();
+        faces.dedup();
+        let total = faces.len() * if interior.dimension() == 1 { 1 } else { count };
+        Collocation::from_sets(problem, interior, sets.collect(), total)
+    }
+
+    /// Points inside and for the conditions.
+    pub fn draw(&self, problem: &Problem, rng: &mut Rng) -> Result<Collocation, LossError> {
+        self.around(problem, self.inside(problem, rng), rng)
+    }
+
+    fn warp(&self, problem: &Problem, points: Points) -> Points {
+        let domain = problem.domain();
+        points.mapped(|axis, value| {
+            let (low, high) = domain.bounds()[axis];
+            if value == low || value == high {
+                return value;
+            }
+            let share = (value - low) / (high - low);
+            let crowded = share + self.crowding * ((PI / 2.0 * share).sin().powi(2) - share);
+            let reach = if domain.time_axis() == Some(axis) { self.horizon } else { 1.0 };
+            (low + reach * crowded * (high - low)).clamp(low.next_up(), high.next_down())
+        })
+    }
+}
+
+/// The points on one face that go with `interior` points inside: about twice as dense.
+pub(crate) fn face_points(problem: &Problem, interior: usize) -> usize {
+    let (d, interior) = (problem.domain().dimension() as f64, interior as f64);
+    let count = (2.5 * interior.powf(1.0 - 1.0 / d)).min(MOST_ON_FACES * interior / (2.0 * d));
+    (count as usize).max(LEAST_ON_A_FACE)
+}
+
+/// Points on the low face of a periodic axis, and then the same ones on its high face.
+pub fn facing_points(problem: &Problem, periodic: &Periodic, count: usize, seed: u64) -> Points {
+    let mut points = periodic.place.sample_each_face(count, seed);
+    let high = problem.domain().bounds()[periodic.axis].1;
+    points.extend(
+        &points.clone().mapped(|axis, value| if axis == periodic.axis { high } else { value }),
+    );
+    points
+}
+
+/// `count` of the candidates: half spread evenly, and half in proportion to `sizes`.
+pub fn toward_large(candidates: &Points, sizes: &[f64], count: usize, rng: &mut Rng) -> Points {
+    let even = count / 2;
+    let (rest, wanted) = (&sizes[even..], (count - even) as f64);
+    // No candidate is taken twice, so the chances are capped at 1 and the others raised to make up.
+    let chance = |factor: f64, size: f64| (factor * size).min(1.0);
+    let mut factor = wanted / rest.iter().sum::<f64>();
+    for _ in 0..8 {
+        factor *= wanted / rest.iter().map(|&size| chance(factor, size)).sum::<f64>();
+    }
+    // The first of a low-discrepancy sequence are well spread by themselves.
+    let (mut chosen, mut spare, mut owed) = (candidates.slice(0..even), Vec::new(), rng.uniform());
+    for (index, &size) in rest.iter().enumerate() {
+        owed += if factor.is_finite() { chance(factor, size) } else { 0.0 };
+        if owed >= 1.0 && chosen.len() < count {
+            owed -= 1.0;
+            chosen.push(candidates.point(even + index));
+        } else if spare.len() < count {
+            spare.push(even + index);
+        }
+    }
+    spare
+        .into_iter()
+        .take(count - chosen.len())
+        .for_each(|index| chosen.push(candidates.point(index)));
+    chosen
+}

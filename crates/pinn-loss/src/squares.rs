@@ -1,0 +1,132 @@
+//! An objective as a plain sum of squares, for least-squares methods.
+
+use std::ops::Range;
+
+use crate::Objective;
+
+/// `scale * (row - partner + shift)`.
+#[derive(Clone, Copy, Debug)]
+struct Square {
+    row: usize,
+    partner: Option<usize>,
+    scale: f64,
+    shift: f64,
+    /// Among [`pinn_problem::Problem::rows`], unless it belongs to a penalty.
+    residual: Option<usize>,
+}
+
+/// Terms whose squares add up to the loss. A Hölder penalty is no sum of squares, so it is replaced
+/// by one that has the same gradient at the weights that were last evaluated.
+#[derive(Debug)]
+pub struct Squares<'a> {
+    objective: &'a mut Objective<f64>,
+    list: Vec<Square>,
+}
+
+impl Objective<f64> {
+    /// The loss as a sum of squares, about the weights that were last evaluated.
+    pub fn squares(&mut self) -> Squares<'_> {
+        let mut list = Vec::with_capacity(self.rows.len());
+        for set in &self.sets {
+            let square = |(row, partner): (usize, Option<usize>)| {
+                let residual =
+                    Some(set.residuals.start + (row - set.rows.start) % set.residuals.len());
+                Square { row, partner, scale: self.weights[row].sqrt(), shift: 0.0, residual }
+            };
+            let alone = set.rows.clone().filter(|_| !set.is_periodic).map(|row| (row, None));
+            list.extend(
+                alone.chain(set.partners().map(|(low, high)| (low, Some(high)))).map(square),
+            );
+        }
+        for seminorm in &self.seminorms {
+            let value = |point| self.rows[seminorm.row(point)] + seminorm.sources[point];
+            seminorm.pairs.squared_seminorm_by_pair(value, |i, j, slope| {
+                let scale = (seminorm.weight * slope / (2.0 * (value(i) - value(j)))).sqrt();
+                let shift = seminorm.sources[i] - seminorm.sources[j];
+                list.push(Square {
+                    row: seminorm.row(i),
+                    partner: Some(seminorm.row(j)),
+                    scale,
+                    shift,
+                    residual: None,
+                });
+            });
+        }
+        Squares { objective: self, list }
+    }
+}
+
+impl Squares<'_> {
+    /// The number of terms.
+    pub fn count(&self) -> usize {
+        self.list.len()
+    }
+
+    /// The objective's own loss. [`Squares::terms`] are then those at `weights`.
+    pub fn loss(&mut self, weights: &[f64]) -> f64 {
+        self.objective.loss(weights)
+    }
+
+    /// The terms at the weights that were last evaluated.
+    pub fn terms(&self) -> Vec<f64> {
+        let rows = &self.objective.rows;
+        let term = |s: &Square| {
+            s.scale * (rows[s.row] - s.partner.map_or(0.0, |partner| rows[partner]) + s.shift)
+        };
+        self.list.iter().map(term).collect()
+    }
+
+    /// For each residual of the problem, the sum of the squares of its `terms`.
+    pub fn by_residual(&self, terms: &[f64]) -> Vec<f64> {
+        let mut sums = vec![0.0; self.objective.sets.last().map_or(0, |set| set.residuals.end)];
+        for (square, term) in self.list.iter().zip(terms) {
+            square.residual.into_iter().for_each(|residual| sums[residual] += term * term);
+        }
+        sums
+    }
+
+    /// Writes the gradient of each of `terms`, one after another, in the weights of the layers from
+    /// `first_layer` on.
+    pub fn jacobian(
+        &mut self,
+        weights: &[f64],
+        terms: Range<usize>,
+        first_layer: usize,
+        out: &mut [f64],
+    ) {
+        let (squares, kernel) = (&self.list[terms], &mut self.objective.kernel);
+        let width = out.len() / squares.len().max(1);
+        kernel.jacobian(
+            weights,
+            &squares.iter().map(|square| square.row).collect::<Vec<_>>(),
+            first_layer,
+            out,
+        );
+        let partners: Vec<usize> = squares.iter().filter_map(|square| square.partner).collect();
+        let mut theirs = vec![0.0; partners.len() * width];
+        kernel.jacobian(weights, &partners, first_layer, &mut theirs);
+        let mut theirs = theirs.chunks(width);
+        for (square, gradient) in squares.iter().zip(out.chunks_mut(width)) {
+            if let Some(theirs) = square.partner.and_then(|_| theirs.next()) {
+                gradient.iter_mut().zip(theirs).for_each(|(own, theirs)| *own -= theirs);
+            }
+            gradient.iter_mut().for_each(|slope| *slope *= square.scale);
+        }
+    }
+
+    /// The sum of the terms' gradients at `weights`, each times its factor.
+    pub fn pull_back(&mut self, weights: &[f64], factors: &[f64]) -> Vec<f64> {
+        let mut adjoints = vec![0.0; self.objective.rows.len()];
+        for (square, factor) in self.list.iter().zip(factors) {
+            adjoints[square.row] += square.scale * factor;
+            square
+                .partner
+                .into_iter()
+                .for_each(|partner| adjoints[partner] -= square.scale * factor);
+        }
+        let (Objective { kernel, rows, .. }, mut gradient) =
+            (&mut *self.objective, vec![0.0; weights.len()]);
+        kernel.rows_and_gradient(weights, |row, _| adjoints[row], rows, &mut gradient);
+        gradient
+    }
+}

@@ -1,0 +1,306 @@
+//! The natural sizes of the fields and of the residuals, from the data and the operator alone.
+//!
+//! A field's size is that at which its terms balance what drives a residual. Every step commutes
+//! with a change of units.
+
+use std::f64::consts::PI;
+
+use pinn_expr::{Derivative, Expr, Graph, Tape, Variable};
+use pinn_geometry::{Points, Rng, Sampler};
+
+use crate::Problem;
+
+/// Points for each equation, and for each face of a condition.
+const SAMPLE: usize = 96;
+/// The step of the differences that measure a wave number, as a share of the interval.
+const STEP: f64 = 1e-5;
+/// A size below this share of what the other fields call for is rounding in the data.
+const NEGLIGIBLE: f64 = 1e-6;
+
+/// How large each field is, and how fast the data vary.
+#[derive(Clone, Debug)]
+pub struct Scales {
+    /// By field: a value that it varies little about, or 0.
+    pub offsets: Vec<f64>,
+    /// By field: roughly how far it strays from its offset. Positive.
+    pub sizes: Vec<f64>,
+    /// By field: whether any data or offset keep it from being zero.
+    pub driven: Vec<bool>,
+    /// By axis: the wave number of one half-wave across the domain.
+    pub lowest_wave_numbers: Vec<f64>,
+    /// By axis: that of the data, and at least the lowest.
+    pub wave_numbers: Vec<f64>,
+    rows: Vec<Row>,
+}
+
+/// One residual at some of its points.
+#[derive(Clone, Debug)]
+struct Row {
+    /// From the coordinates, the normal and the `jets`.
+    tape: Tape,
+    jets: Vec<(usize, Derivative)>,
+    points: Points,
+}
+
+/// `(field, g)` if `residual` says no more than that the field equals the formula `g`.
+pub fn value_given_by(graph: &mut Graph, residual: Expr) -> Option<(usize, Expr)> {
+    let mut variables = graph.variables(&[residual]);
+    variables.retain(|variable| !matches!(variable, Variable::Coordinate(_)));
+    let [variable @ Variable::Field(field, Derivative::VALUE)] = variables[..] else { return None };
+    let (value, factor) =
+        (graph.variable(variable), graph.partials(&[residual], variable).ok()?[0]);
+    let at_zero = graph.substitute(&[residual], &[(value, Expr::ZERO)].into())[0];
+    let given = graph.neg(at_zero);
+    (!graph.has_field(factor) && factor != Expr::ZERO).then(|| (field, graph.div(given, factor)))
+}
+
+/// The root mean square of the values that are finite.
+fn finite_rms(values: impl Iterator<Item = f64>) -> f64 {
+    let (norm, count) = values
+        .filter(|value| value.is_finite())
+        .fold((0f64, 0.0), |(norm, n), value| (norm.hypot(value), n + 1.0));
+    norm / f64::sqrt(count).max(1.0)
+}
+
+impl Row {
+    fn new(graph: &mut Graph, residual: Expr, points: Points) -> Self {
+        let jet = |variable| {
+            if let Variable::Field(field, derivative) = variable {
+                Some((field, derivative))
+            } else {
+                None
+            }
+        };
+        let jets: Vec<_> = graph.variables(&[residual]).into_iter().filter_map(jet).collect();
+        let axes = 0..points.dimension();
+        let variables = axes.clone().map(Variable::Coordinate).chain(axes.map(Variable::Normal));
+        let variables = variables
+            .chain(jets.iter().map(|&(field, derivative)| Variable::Field(field, derivative)));
+        let inputs: Vec<Expr> = variables.map(|variable| graph.variable(variable)).collect();
+        Self { tape: Tape::new(graph, &inputs, &[residual]), jets, points }
+    }
+
+    /// The residual at point `index` moved by `shift`, with `stray` added to the offsets.
+    fn at(
+        &self,
+        index: usize,
+        shift: (usize, f64),
+        offsets: &[f64],
+        mut stray: impl FnMut(usize, Derivative) -> f64,
+    ) -> f64 {
+        let mut inputs = self.points.point(index).to_vec();
+        inputs[shift.0] += shift.1;
+        inputs.extend(self.points.normal(index).unwrap_or_default());
+        inputs.resize(2 * self.points.dimension(), 0.0);
+        inputs.extend(self.jets.iter().map(|&(field, derivative)| {
+            stray(field, derivative)
+                + if derivative == Derivative::VALUE { offsets[field] } else { 0.0 }
+        }));
+        self.tape.values(&inputs)[0]
+    }
+
+    /// The residual of fields that rest at their offsets.
+    fn forcing(&self, shift: (usize, f64), offsets: &[f64]) -> Vec<f64> {
+        (0..self.points.len()).map(|index| self.at(index, shift, offsets, |_, _| 0.0)).collect()
+    }
+
+    /// How far the residual moves when fields of these sizes vary at these wave numbers.
+    fn response(&self, offsets: &[f64], sizes: &[f64], wave_numbers: &[f64]) -> f64 {
+        let mut rng = Rng::new(0, 0);
+        let mut stray = |field: usize, derivative: Derivative| {
+            let sign = if rng.uniform() < 0.5 { -1.0 } else { 1.0 };
+            derivative.axes().fold(sign * sizes[field], |value, axis| value * wave_numbers[axis])
+        };
+        // A condition in one dimension has a single point, but still needs many signs.
+        finite_rms((0..SAMPLE).map(|draw| {
+            let index = draw * self.points.len() / SAMPLE;
+            let rest = self.at(index, (0, 0.0), offsets, |_, _| 0.0);
+            self.at(index, (0, 0.0), offsets, &mut stray)
+                - if rest.is_finite() { rest } else { 0.0 }
+        }))
+    }
+
+    /// By axis, how fast the forcing varies where the points leave that axis free.
+    fn wave_numbers(&self, offsets: &[f64], lowest: &[f64]) -> Vec<f64> {
+        let forcing = self.forcing((0, 0.0), offsets);
+        let size = finite_rms(forcing.iter().copied());
+        let along = |(axis, &lowest): (usize, &f64)| {
+            let step = STEP * PI / lowest;
+            let is_free =
+                |&index: &usize| self.points.normal(index).is_none_or(|normal| normal[axis] == 0.0);
+            let slope =
+                |index| (self.at(index, (axis, step), offsets, |_, _| 0.0) - forcing[index]) / step;
+            let slopes =
+                (0..forcing.len()).filter(|_| forcing.len() > 1).filter(is_free).map(slope);
+            lowest.max(finite_rms(slopes) / size)
+        };
+        lowest.iter().enumerate().map(along).collect()
+    }
+
+    /// The size of `field` alone at which the response is `target`.
+    fn balance(
+        &self,
+        field: usize,
+        target: f64,
+        offsets: &[f64],
+        wave_numbers: &[f64],
+    ) -> Option<f64> {
+        let response = |size| {
+            let sizes: Vec<f64> =
+                (0..offsets.len()).map(|other| if other == field { size } else { 0.0 }).collect();
+            self.response(offsets, &sizes, wave_numbers)
+        };
+        // Exact at once for a linear residual, unless rounding hides the response or the target.
+        let guess = target / response(1.0);
+        if guess.is_normal() && (response(guess) / target - 1.0).abs() < 1e-9 {
+            return Some(guess);
+        }
+        let is_enough = |size| {
+            [size, size / 1e10, size / 1e20].into_iter().any(|size| response(size) >= target)
+        };
+        let mut high = (-12..=12).map(|power| 1e5f64.powi(power)).find(|&size| is_enough(size))?;
+        let mut low = high / 1e5;
+        for _ in 0..24 {
+            let middle = (low * high).sqrt();
+            *(if is_enough(middle) { &mut high } else { &mut low }) = middle;
+        }
+        Some(high)
+    }
+
+    fn holds(&self, field: usize) -> bool {
+        self.jets.iter().any(|jet| jet.0 == field)
+    }
+}
+
+impl Scales {
+    /// Measures `problem`. Neither `exact` nor `reference` is looked at.
+    pub fn of(problem: &Problem) -> Self {
+        let (mut graph, domain) = (problem.graph().clone(), problem.domain());
+        let inside = domain.sample(SAMPLE, Sampler::LowDiscrepancy, &mut Rng::new(0, 0));
+        let places = problem.conditions().iter().map(|c| &c.place);
+        let periodic = problem.periodic().iter().flat_map(|p| p.matched.iter().map(|_| &p.place));
+        let on_places = places.chain(periodic).map(|place| {
+            place.sample_each_face(SAMPLE.div_ceil(place.faces().len().max(1)).max(2), 0)
+        });
+        let points = problem.equations().iter().map(|_| inside.clone()).chain(on_places);
+        let rows: Vec<Row> = problem
+            .rows()
+            .into_iter()
+            .zip(points)
+            .map(|((_, row), points)| Row::new(&mut graph, row, points))
+            .collect();
+
+        let offsets = offsets(problem, &mut graph, &rows[problem.equations().len()..]);
+        let lowest: Vec<f64> =
+            domain.bounds().iter().map(|(low, high)| PI / (high - low)).collect();
+        let mut scales = Self {
+            sizes: vec![0.0; offsets.len()],
+            driven: Vec::new(),
+            offsets,
+            wave_numbers: lowest.clone(),
+            lowest_wave_numbers: lowest,
+            rows,
+        };
+        scales.balance_forcing();
+        scales.driven = scales
+            .sizes
+            .iter()
+            .zip(&scales.offsets)
+            .map(|(size, offset)| *size != 0.0 || *offset != 0.0)
+            .collect();
+        scales.balance_fields();
+        scales
+    }
+
+    /// The size of residual `row` of [`Problem::rows`], for fields that vary at these wave numbers.
+    pub fn response(&self, row: usize, wave_numbers: &[f64]) -> f64 {
+        Some(self.rows[row].response(&self.offsets, &self.sizes, wave_numbers))
+            .filter(|size| size.is_normal())
+            .unwrap_or(1.0)
+    }
+
+    /// Sizes each field by the residuals that hold it alone. Failing those, by the smallest size
+    /// that would balance one that it shares.
+    fn balance_forcing(&mut self) {
+        let mut demands = Vec::new();
+        for row in &self.rows {
+            let forcing = finite_rms(row.forcing((0, 0.0), &self.offsets).into_iter());
+            if forcing > 0.0 {
+                let wave_numbers = row.wave_numbers(&self.offsets, &self.lowest_wave_numbers);
+                let fields: Vec<usize> =
+                    (0..self.sizes.len()).filter(|&field| row.holds(field)).collect();
+                for &field in &fields {
+                    let size = row.balance(field, forcing, &self.offsets, &wave_numbers);
+                    demands.extend(
+                        size.map(|size| (field, fields.len() == 1, size, wave_numbers.clone())),
+                    );
+                }
+            }
+        }
+        for (field, size) in self.sizes.iter_mut().enumerate() {
+            let sizes =
+                |alone| demands.iter().filter(move |d| (d.0, d.1) == (field, alone)).map(|d| d.2);
+            let (own, shared) =
+                (sizes(true).fold(0.0, f64::max), sizes(false).reduce(f64::min).unwrap_or(0.0));
+            *size = if own > NEGLIGIBLE * shared { own } else { shared };
+        }
+        for (.., wave_numbers) in demands.iter().filter(|d| d.2 > NEGLIGIBLE * self.sizes[d.0]) {
+            self.wave_numbers
+                .iter_mut()
+                .zip(wave_numbers)
+                .for_each(|(most, &other)| *most = most.max(other));
+        }
+    }
+
+    /// Sizes the fields that no data drive, such as a pressure, by the terms of the others.
+    fn balance_fields(&mut self) {
+        let fields = self.sizes.len();
+        for field in (0..fields).cycle().take(if fields > 1 { fields * fields.min(4) } else { 0 }) {
+            let mut others = self.sizes.clone();
+            others[field] = 0.0;
+            let balance = |row: &Row| {
+                let target = Some(row.response(&self.offsets, &others, &self.wave_numbers))
+                    .filter(|&target| target > 0.0)?;
+                row.balance(field, target, &self.offsets, &self.wave_numbers)
+            };
+            let balanced = self
+                .rows
+                .iter()
+                .filter(|row| row.holds(field))
+                .filter_map(balance)
+                .reduce(f64::min);
+            self.sizes[field] = balanced
+                .filter(|size| self.sizes[field] < NEGLIGIBLE * size)
+                .unwrap_or(self.sizes[field]);
+        }
+        for (size, offset) in self.sizes.iter_mut().zip(&self.offsets) {
+            *size =
+                [*size, offset.abs()].into_iter().find(|size| size.is_normal()).map_or(1.0, short);
+        }
+    }
+}
+
+/// Three significant digits, which read well in a formula.
+pub fn short(value: f64) -> f64 {
+    format!("{value:.2e}").parse().unwrap_or(value)
+}
+
+/// The middle of the values that conditions give each field, if they lie well to one side of 0.
+fn offsets(problem: &Problem, graph: &mut Graph, condition_rows: &[Row]) -> Vec<f64> {
+    let mut ranges = vec![(f64::INFINITY, f64::NEG_INFINITY); problem.names().fields.len()];
+    for (condition, row) in problem.conditions().iter().zip(condition_rows) {
+        if let Some((field, given)) = value_given_by(graph, condition.residual) {
+            for value in Row::new(graph, given, row.points.clone())
+                .forcing((0, 0.0), &[])
+                .into_iter()
+                .filter(|v| v.is_finite())
+            {
+                ranges[field] = (ranges[field].0.min(value), ranges[field].1.max(value));
+            }
+        }
+    }
+    let offset = |(low, high): (f64, f64)| {
+        Some(low.midpoint(high)).filter(|middle| middle.abs() > high - low).unwrap_or(0.0)
+    };
+    ranges.into_iter().map(offset).collect()
+}

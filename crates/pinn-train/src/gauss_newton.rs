@@ -1,0 +1,143 @@
+//! Levenberg-Marquardt with geodesic acceleration.
+//!
+//! A step solves `J^T r(w + step) + damping * step = 0`, with the Jacobian `J` held at `w`, by
+//! iterating with one factorisation. The first iterate is the plain damped step and the second adds
+//! the geodesic acceleration. Later ones follow a curved valley further, and cost far less than a
+//! new Jacobian.
+
+use pinn_loss::{Objective, Squares};
+
+use crate::dense::{Cholesky, dot};
+use crate::normal::{Columns, Gram};
+use crate::{Optimizer, knob};
+
+/// Against the trace of the Gram matrix. Below the least, rounding decides the factorisation.
+const FIRST_DAMPING: f64 = 1e-4;
+const LEAST_DAMPING: f64 = 1e-18;
+const ATTEMPTS: usize = 24;
+
+/// The optimizer's state.
+#[derive(Clone, Debug, Default)]
+pub struct GaussNewton {
+    damping: Option<f64>,
+    gram: Gram,
+    cholesky: Cholesky,
+}
+
+/// The best iterate for one damping.
+struct Candidate {
+    weights: Vec<f64>,
+    loss: f64,
+    iterate: usize,
+}
+
+impl GaussNewton {
+    /// The next iterate, given the terms at `weights + step`.
+    fn iterate(
+        &self,
+        squares: &mut Squares,
+        weights: &[f64],
+        step: &[f64],
+        mut terms: Vec<f64>,
+        damping: f64,
+    ) -> Vec<f64> {
+        if terms.len() < weights.len() {
+            let gradients = self.gram.gradients.chunks(weights.len());
+            terms
+                .iter_mut()
+                .zip(gradients.clone())
+                .for_each(|(term, gradient)| *term -= dot(gradient, step));
+            self.cholesky.solve(&mut terms);
+            let mut next = vec![0.0; weights.len()];
+            for (factor, gradient) in terms.iter().zip(gradients) {
+                next.iter_mut().zip(gradient).for_each(|(next, slope)| *next -= factor * slope);
+            }
+            return next;
+        }
+        let mut change = squares.pull_back(weights, &terms);
+        change.iter_mut().zip(step).for_each(|(change, step)| *change += damping * step);
+        self.cholesky.solve(&mut change);
+        step.iter().zip(change).map(|(step, change)| step - change).collect()
+    }
+
+    fn follow(
+        &self,
+        squares: &mut Squares,
+        weights: &[f64],
+        terms: &[f64],
+        loss: f64,
+        damping: f64,
+    ) -> Option<Candidate> {
+        let (mut step, mut terms) = (vec![0.0; weights.len()], terms.to_vec());
+        let (mut best, mut last_change, mut last_loss) =
+            (None::<Candidate>, f64::INFINITY, f64::INFINITY);
+        for iterate in 0..knob("ITER", 6.0) as usize {
+            let next = self.iterate(squares, weights, &step, terms, damping);
+            let change = next.iter().zip(&step).map(|(a, b)| (a - b) * (a - b)).sum::<f64>().sqrt();
+            if change.is_nan() || change > knob("CONTRACT", 0.75) * last_change {
+                break;
+            }
+            let moved: Vec<f64> =
+                weights.iter().zip(&next).map(|(weight, step)| weight + step).collect();
+            let moved_loss = squares.loss(&moved);
+            if moved_loss < best.as_ref().map_or(loss, |best| best.loss) {
+                best = Some(Candidate { weights: moved, loss: moved_loss, iterate });
+            }
+            let gained_little = last_loss - moved_loss < 0.1 * (loss - moved_loss).abs();
+            if !moved_loss.is_finite() || gained_little {
+                break;
+            }
+            (step, terms, last_change, last_loss) = (next, squares.terms(), change, moved_loss);
+        }
+        best
+    }
+}
+
+impl Optimizer<f64> for GaussNewton {
+    fn name(&self) -> &'static str {
+        "gauss-newton"
+    }
+
+    fn evaluate(&mut self, objective: &mut Objective<f64>, weights: &[f64]) -> f64 {
+        objective.loss(weights)
+    }
+
+    fn advance(&mut self, objective: &mut Objective<f64>, weights: &mut [f64], loss: f64) -> bool {
+        let mut squares = objective.squares();
+        let terms = squares.terms();
+        if terms.len() < weights.len() {
+            self.gram.of_rows(&mut squares, weights);
+        } else {
+            self.gram.of_columns(&mut [Columns {
+                squares: &mut squares,
+                weights,
+                first_layer: 0,
+                count: weights.len(),
+            }]);
+        }
+        let trace = self.gram.trace(0..terms.len().min(weights.len()));
+        let mut damping =
+            self.damping.take().unwrap_or(FIRST_DAMPING * trace).max(LEAST_DAMPING * trace);
+        for attempt in 0..ATTEMPTS {
+            if self.cholesky.factor(self.gram.matrix(), |_| damping)
+                && let Some(candidate) = self.follow(&mut squares, weights, &terms, loss, damping)
+            {
+                weights.copy_from_slice(&candidate.weights);
+                if knob("TRACE", 0.0) > 1.0 {
+                    eprintln!(
+                        "  damping {:.1e} attempts {attempt} iterate {} loss {:.2e}",
+                        damping / trace,
+                        candidate.iterate,
+                        candidate.loss
+                    );
+                }
+                self.damping = Some(
+                    damping / if attempt == 0 { knob("DOWN", 3.0) } else { knob("DOWN2", 1.5) },
+                );
+                return true;
+            }
+            damping *= knob("UP", 2.0) * (1 + attempt) as f64;
+        }
+        false
+    }
+}

@@ -1,0 +1,278 @@
+//! Every setting of a run: those of the problem as written, and a choice for each that it leaves out.
+
+mod built_in;
+mod choices;
+mod trial_form;
+
+pub use choices::Choices;
+use pinn_geometry::Sampler;
+use pinn_loss::{PointPlan, Programs, RowWeights, Weight};
+use pinn_net::Shape;
+use pinn_problem::{HolderWeight, Keep, Optimizer, PointSet, Precision, Problem, Scales, short};
+use pinn_symbolic::TrialForm;
+use pinn_train::knob;
+pub use trial_form::{output_names, wave_form};
+
+use crate::Error;
+
+/// Gauss-Newton starts small and grows. Gradient methods need room from the start.
+const SMALL_WIDTH: usize = 16;
+const ROOMY_WIDTH: usize = 32;
+/// The largest Gram matrix that `auto` takes on, and the most entries of a Jacobian that it holds.
+pub const MOST_DENSE_SIDE: usize = 4000;
+const MOST_JACOBIAN_ENTRIES: usize = 1 << 26;
+/// For gradient methods: on a line, and in more dimensions.
+const GRADIENT_POINTS: [usize; 2] = [256, 2048];
+const SECONDS: f64 = 120.0;
+const LEARNING_RATE: f64 = 1e-3;
+
+/// How the weights are trained.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Method {
+    Adam,
+    Lbfgs,
+    GaussNewton,
+    /// For networks too large for a dense solve, and for single precision.
+    AdamThenLbfgs,
+}
+
+/// What a run may change as it goes, because the problem leaves it open.
+#[derive(Clone, Copy, Debug)]
+pub struct Freedom {
+    /// Try one layer of sines, solved for by linear least squares, before any deep network.
+    pub waves_first: bool,
+    /// Widen the network when progress stalls.
+    pub widen: bool,
+    /// Add interior points when fresh ones disagree with the trained ones.
+    pub add_points: bool,
+    /// Draw new points toward large residuals.
+    pub redraw: bool,
+    /// Give every face the same number of points, instead of following the boundary's measure.
+    pub by_face: bool,
+}
+
+/// How a problem will be trained. It does not depend on the seed.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    /// The problem, with the chosen formulas added to its graph.
+    pub problem: Problem,
+    pub form: TrialForm,
+    /// The form of a layer of sines.
+    pub wave_form: TrialForm,
+    pub shape: Shape,
+    pub programs: Programs,
+    pub points: PointPlan,
+    pub weights: RowWeights,
+    pub method: Method,
+    pub freedom: Freedom,
+    pub seconds: f64,
+    pub learning_rate: f64,
+    pub precision: Precision,
+    pub keep: Keep,
+    pub choices: Choices,
+}
+
+impl Plan {
+    pub fn new(problem: &Problem) -> Result<Self, Error> {
+        let (mut problem, mut choices) = (problem.clone(), Choices::default());
+        let (scales, train) = (Scales::of(&problem), problem.train().clone());
+        let asked = asked_method(&problem);
+        let is_dense = asked.is_none_or(|method| method == Method::GaussNewton);
+
+        let depth = if is_dense && problem.domain().dimension() == 1 {
+            2
+        } else {
+            knob("DEPTH", 3.0) as usize
+        };
+        let hidden =
+            vec![
+                if is_dense { knob("WIDTH", SMALL_WIDTH as f64) as usize } else { ROOMY_WIDTH };
+                depth
+            ];
+        let hidden = choices.take("network", "hidden", problem.network().hidden.clone(), hidden);
+        let (form, wave_form) = (
+            trial_form::choose(&mut problem, &scales, &mut choices)?,
+            wave_form(&mut problem, &scales),
+        );
+        let shape = Shape::new(form.inputs.len(), &hidden, form.outputs.len())?;
+        let programs = Programs::new(&problem, &form)?;
+
+        let interior = match is_dense && shape.weight_count() <= MOST_DENSE_SIDE {
+            true => points_for(&problem, &shape),
+            false => GRADIENT_POINTS[usize::from(form.dimension > 1)],
+        };
+        let points = point_plan(&problem, interior, &mut choices);
+        let method = asked.unwrap_or_else(|| method_by_size(&problem, &shape, &points));
+        let freedom = freedom(&problem, method, &mut choices);
+        let weights = row_weights(&problem, &scales, &mut choices)?;
+
+        if train.optimizer.is_none() {
+            let optimizer =
+                [(Method::Adam, Optimizer::Adam), (Method::GaussNewton, Optimizer::GaussNewton)];
+            let optimizer = optimizer
+                .into_iter()
+                .find(|pair| pair.0 == method)
+                .map_or(Optimizer::Auto, |pair| pair.1);
+            choices.note("train", "optimizer", optimizer.to_string());
+        }
+        let seconds = match train.steps {
+            // A number of steps is a promise, which only a stated time may break.
+            Some(_) => train.seconds.unwrap_or(f64::INFINITY),
+            None => choices.take("train", "seconds", train.seconds, SECONDS),
+        };
+        let learning_rate = match method {
+            Method::Adam => {
+                choices.take("train", "learning_rate", train.learning_rate, LEARNING_RATE)
+            }
+            _ => LEARNING_RATE,
+        };
+        let precision = choices.take_word("train", "precision", train.precision, Precision::F64);
+        let keep = choices.take_word("train", "keep", train.keep, Keep::Best);
+        Ok(Self {
+            problem,
+            form,
+            wave_form,
+            shape,
+            programs,
+            points,
+            weights,
+            method,
+            freedom,
+            seconds,
+            learning_rate,
+            precision,
+            keep,
+            choices,
+        })
+    }
+}
+
+/// The method that the settings call for, by name or otherwise.
+fn asked_method(problem: &Problem) -> Option<Method> {
+    let train = problem.train();
+    match train.optimizer.unwrap_or(Optimizer::Auto) {
+        Optimizer::Adam => Some(Method::Adam),
+        Optimizer::Lbfgs => Some(Method::Lbfgs),
+        Optimizer::GaussNewton => Some(Method::GaussNewton),
+        Optimizer::Auto if train.learning_rate.is_some() => Some(Method::Adam),
+        Optimizer::Auto => {
+            (train.precision == Some(Precision::F32)).then_some(Method::AdamThenLbfgs)
+        }
+    }
+}
+
+fn method_by_size(problem: &Problem, shape: &Shape, points: &PointPlan) -> Method {
+    let rows = count_of(&points.interior) * problem.equations().len()
+        + count_of(&points.boundary) * problem.conditions().len();
+    let weights = shape.weight_count();
+    let is_small = weights <= MOST_DENSE_SIDE
+        || (rows <= MOST_DENSE_SIDE && rows * weights <= MOST_JACOBIAN_ENTRIES);
+    if is_small { Method::GaussNewton } else { Method::AdamThenLbfgs }
+}
+
+/// The number of points in a set.
+pub fn count_of(set: &PointSet) -> usize {
+    match set {
+        PointSet::Count(count) => *count,
+        PointSet::Listed(points) => points.len(),
+    }
+}
+
+/// Enough interior points that Gauss-Newton cannot simply interpolate them.
+pub fn points_for(problem: &Problem, shape: &Shape) -> usize {
+    ((knob("PPW", 2.0) * shape.weight_count() as f64) as usize / problem.equations().len())
+        .max(512)
+        .next_multiple_of(32)
+}
+
+pub fn point_plan(problem: &Problem, interior: usize, choices: &mut Choices) -> PointPlan {
+    let (settings, dimension) = (problem.points().clone(), problem.domain().dimension());
+    let interior = settings
+        .interior
+        .unwrap_or_else(|| PointSet::Count(choices.note("points", "interior", interior)));
+    let boundary = settings.boundary.unwrap_or(PointSet::Count(if dimension == 1 {
+        0
+    } else {
+        (count_of(&interior) / 4).max(64 * dimension)
+    }));
+    let sampler = choices.take_word("points", "sampler", settings.sampler, Sampler::default());
+    PointPlan { interior, boundary, sampler }
+}
+
+fn has_penalty(problem: &Problem) -> bool {
+    let weights = [problem.loss().holder_residual_weight, problem.loss().holder_boundary_weight];
+    weights.into_iter().flatten().any(|weight| weight != HolderWeight::Fixed(0.0))
+}
+
+fn freedom(problem: &Problem, method: Method, choices: &mut Choices) -> Freedom {
+    let (network, points, loss, train) =
+        (problem.network(), problem.points(), problem.loss(), problem.train());
+    let is_plain =
+        !has_penalty(problem) && loss.residual_density.is_none() && loss.boundary_density.is_none();
+    let is_even =
+        is_plain && points.sampler.is_none_or(|sampler| sampler == Sampler::LowDiscrepancy);
+    let is_listed = matches!(points.interior, Some(PointSet::Listed(_)));
+    let redraw = choices.take(
+        "points",
+        "adaptive",
+        points.adaptive,
+        is_even && !is_listed && method == Method::GaussNewton,
+    ) && !is_listed;
+    let (is_open, by_face) = (
+        train.steps.is_none(),
+        is_even && points.boundary.is_none() && loss.boundary_weight.is_none(),
+    );
+    let network_is_open = network.hidden.is_none()
+        && network.activation.is_none()
+        && network.inputs.is_none()
+        && network.output.is_none();
+    let loss_is_open = loss.residual_weight.is_none()
+        && loss.equation_weights.is_none()
+        && loss.condition_weights.is_none();
+    Freedom {
+        waves_first: is_open
+            && network_is_open
+            && loss_is_open
+            && by_face
+            && points.interior.is_none()
+            && asked_method(problem).is_none()
+            && knob("WAVES", 1.0) > 0.0,
+        widen: is_open && network.hidden.is_none() && method == Method::GaussNewton,
+        add_points: is_open && points.interior.is_none() && !has_penalty(problem),
+        redraw,
+        by_face,
+    }
+}
+
+/// Each residual is divided by its natural size. But a Hölder weight means something only beside
+/// the other weights, so with one they are 1, as in `pinn loss`.
+fn row_weights(
+    problem: &Problem,
+    scales: &Scales,
+    choices: &mut Choices,
+) -> Result<RowWeights, Error> {
+    let natural = match has_penalty(problem) {
+        true => RowWeights::uniform(problem, Weight::ONE, Weight::ONE),
+        false => RowWeights::natural(problem, scales, &scales.wave_numbers, knob("EMPH", 10.0)),
+    };
+    let natural: Vec<f64> = natural.0.iter().map(|weight| short(weight.get())).collect();
+    let (equations, rest) = natural.split_at(problem.equations().len());
+    let (conditions, periodic) = rest.split_at(problem.conditions().len());
+    let mut choose =
+        |key, single: Option<f64>, each: &Option<Vec<f64>>, natural: &[f64]| match single {
+            Some(weight) => vec![weight; natural.len()],
+            None if natural.is_empty() => Vec::new(),
+            None => choices.take("loss", key, each.clone(), natural.to_vec()),
+        };
+    let loss = problem.loss();
+    let mut weights =
+        choose("equation_weights", loss.residual_weight, &loss.equation_weights, equations);
+    weights.extend(choose(
+        "condition_weights",
+        loss.boundary_weight,
+        &loss.condition_weights,
+        conditions,
+    ));
+    weights.extend(periodic.iter().map(|&natural| loss.boundary_weight.unwrap_or(natural)));
+    Ok(RowWeights(weights.into_iter().map(Weight::new).collect::<Result<_, _>>()?))
+}

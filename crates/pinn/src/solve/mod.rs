@@ -1,0 +1,190 @@
+//! Trains one seed: a layer of sines where that is enough, and a deep network otherwise.
+
+mod deep;
+mod schedule;
+mod waves;
+
+use std::ops::ControlFlow;
+use std::sync::OnceLock;
+use std::time::Instant;
+
+use pinn_eval::{Checker, Estimated};
+use pinn_geometry::Rng;
+use pinn_loss::{Collocation, PointPlan};
+use pinn_net::{Network, Real, Trial};
+use pinn_problem::{Precision, Problem};
+use pinn_train::{Adam, GaussNewton, Lbfgs, Optimizer, Stop, Training, knob};
+
+use crate::plan::{Method, Plan};
+use crate::{Error, Solution, memory};
+
+/// The streams of a seed, so that changing the points leaves the starting weights as they were.
+const WEIGHT_STREAM: u64 = 0;
+const POINT_STREAM: u64 = 1;
+const WAVE_STREAM: u64 = 2;
+/// Training stops once the estimate is within this share of the tolerance.
+const SAFE_SHARE: f64 = 0.5;
+
+/// How far one seed has come.
+#[derive(Clone, Copy, Debug)]
+pub struct Progress {
+    /// The seed.
+    pub seed: u64,
+    /// The steps taken.
+    pub step: u64,
+    /// The share of its steps, or else of its time, that is spent.
+    pub spent: f64,
+    /// The current loss.
+    pub loss: f64,
+}
+
+/// Sees the progress before each step, and may end the run.
+pub(crate) type Observer<'a> = &'a (dyn Fn(Progress) -> ControlFlow<()> + Sync);
+
+/// Trains a network for `problem`, from seed 0.
+pub fn solve(problem: &Problem) -> Result<Solution, Error> {
+    solve_seed(problem, 0)
+}
+
+/// Trains a network for `problem`. The seed decides the starting weights and the points.
+pub fn solve_seed(problem: &Problem, seed: u64) -> Result<Solution, Error> {
+    let plan = Plan::new(problem)?;
+    memory::seeds_that_fit(&plan, 1)?;
+    run(&plan, seed, &|_| ControlFlow::Continue(()))
+}
+
+pub(crate) fn draw_points(
+    problem: &Problem,
+    plan: &PointPlan,
+    seed: u64,
+) -> Result<Collocation, Error> {
+    Ok(Collocation::draw(problem, plan, &mut Rng::new(seed, POINT_STREAM))?)
+}
+
+/// A trained network and how it came about.
+#[derive(Clone)]
+struct Candidate {
+    network: Network,
+    points: Collocation,
+    method: &'static str,
+    loss: f64,
+    step: u64,
+}
+
+/// One seed's budget and progress.
+struct Job<'a> {
+    plan: &'a Plan,
+    seed: u64,
+    observer: Observer<'a>,
+    start: Instant,
+    steps: u64,
+    checker: &'a OnceLock<Checker<'a>>,
+}
+
+impl<'a> Job<'a> {
+    /// Made on first use: a run of so many steps never estimates its error.
+    fn checker(&self) -> Result<&'a Checker<'a>, Error> {
+        if let Some(checker) = self.checker.get() {
+            return Ok(checker);
+        }
+        let checker = Checker::new(&self.plan.problem)?;
+        Ok(self.checker.get_or_init(|| checker))
+    }
+
+    fn estimate(&self, candidate: &Candidate) -> Result<Estimated, Error> {
+        Ok(self
+            .checker()?
+            .estimate(&Trial::Network(candidate.network.clone()), Some(&candidate.points))?)
+    }
+
+    /// Reports the state after `steps` more steps. The clock may end a run, but decides nothing else.
+    fn observe(&self, steps: u64, loss: f64) -> ControlFlow<Stop> {
+        let (step, time) =
+            (self.steps + steps, self.start.elapsed().as_secs_f64() / self.plan.seconds);
+        let promised = self.plan.problem.train().steps;
+        let spent = promised.map_or(time, |steps| step as f64 / steps.max(1) as f64);
+        (self.observer)(Progress { seed: self.seed, step, spent, loss })
+            .map_break(|()| Stop::Interrupted)?;
+        if time >= 1.0 && promised != Some(step) {
+            ControlFlow::Break(Stop::Seconds)
+        } else {
+            ControlFlow::Continue(())
+        }
+    }
+
+    fn trace(&self, text: std::fmt::Arguments) {
+        if knob("TRACE", 0.0) > 0.0 {
+            eprintln!("{:7.3} s step {:4} {text}", self.start.elapsed().as_secs_f64(), self.steps);
+        }
+    }
+}
+
+/// Why to stop at a network with this estimate, if at all.
+fn reason_to_stop(estimated: &Estimated) -> Option<Stop> {
+    match estimated.shortfall <= SAFE_SHARE {
+        true if estimated.is_singular => Some(Stop::Stalled),
+        true => estimated.doubts().is_empty().then_some(Stop::Tolerance),
+        false => None,
+    }
+}
+
+pub(crate) fn run(plan: &Plan, seed: u64, observer: Observer) -> Result<Solution, Error> {
+    // On a thread of the pool, handing out a step's work takes no system call.
+    rayon::scope(|_| {
+        let checker = OnceLock::new();
+        let mut job =
+            Job { plan, seed, observer, start: Instant::now(), steps: 0, checker: &checker };
+        let (Candidate { network, points, method, loss, step }, stop) = train(&mut job)?;
+        let seconds = job.start.elapsed().as_secs_f64();
+        let training = Training {
+            method: method.to_string(),
+            steps: job.steps,
+            seconds,
+            loss,
+            stop,
+            kept: plan.keep,
+            kept_step: step,
+        };
+        Ok(Solution {
+            problem: plan.problem.clone(),
+            trial: Trial::Network(network),
+            training: Some(training),
+            points: Some(points),
+        })
+    })
+}
+
+fn train(job: &mut Job) -> Result<(Candidate, Stop), Error> {
+    let (waves, stop) =
+        if job.plan.freedom.waves_first { waves::train(job)? } else { (None, None) };
+    if let Some((waves, stop)) = waves.clone().zip(stop) {
+        return Ok((waves, stop));
+    }
+    let (deep, stop) = match job.plan.precision {
+        Precision::F32 => deep::train::<f32>(job, gradient_optimizer)?,
+        Precision::F64 => deep::train::<f64>(job, |method, count, rate| match method {
+            Method::GaussNewton => Box::new(GaussNewton::default()),
+            _ => gradient_optimizer(method, count, rate),
+        })?,
+    };
+    match waves {
+        Some(waves)
+            if stop != Stop::Tolerance
+                && job.estimate(&waves)?.shortfall < job.estimate(&deep)?.shortfall =>
+        {
+            Ok((waves, stop))
+        }
+        _ => Ok((deep, stop)),
+    }
+}
+
+fn gradient_optimizer<T: Real>(
+    method: Method,
+    weight_count: usize,
+    learning_rate: f64,
+) -> Box<dyn Optimizer<T>> {
+    match method {
+        Method::Adam | Method::AdamThenLbfgs => Box::new(Adam::new(weight_count, learning_rate)),
+        Method::Lbfgs | Method::GaussNewton => Box::new(Lbfgs::default()),
+    }
+}

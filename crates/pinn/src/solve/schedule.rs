@@ -1,0 +1,82 @@
+//! What to change when a deep network stops improving. Only losses and step counts decide.
+
+use pinn_train::knob;
+
+/// A time window is solved well enough to extend once its root loss is below this.
+const WINDOW_LOSS: f64 = 3e-3;
+const FIRST_HORIZON: f64 = 0.25;
+/// Fresh points disagree with the trained ones if their loss is this many times larger.
+const GAP: f64 = 9.0;
+/// A network that stalls above this root loss has not found the solution's shape at all.
+const STUCK_LOSS: f64 = 3e-2;
+
+/// The change that the last round calls for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    None,
+    /// The points are too few for the network.
+    MorePoints,
+    /// The network is too small for the solution.
+    Wider,
+    /// Start again from other weights.
+    Restart,
+}
+
+/// Watches the loss at fresh points from round to round.
+#[derive(Clone, Debug)]
+pub struct Schedule {
+    /// The share of the time interval that is being trained.
+    pub horizon: f64,
+    /// The least root loss so far, after each round since the last change.
+    lows: Vec<f64>,
+    gaps: usize,
+    stalls: usize,
+}
+
+impl Schedule {
+    /// With `windows`, time is opened up gradually, so that late times cannot settle on a solution
+    /// that ignores the start.
+    pub fn new(windows: bool) -> Self {
+        Self {
+            horizon: if windows { FIRST_HORIZON } else { 1.0 },
+            lows: Vec::new(),
+            gaps: 0,
+            stalls: 0,
+        }
+    }
+
+    /// Takes a round's loss where it was trained and at fresh points, and the root loss that would
+    /// probably meet the tolerance.
+    pub fn after_round(&mut self, trained: f64, fresh: f64, goal: f64) -> Change {
+        let root = fresh.sqrt();
+        if self.horizon < 1.0 && root < knob("WLOSS", WINDOW_LOSS) {
+            self.horizon = (self.horizon * 1.5).min(self.horizon + FIRST_HORIZON).min(1.0);
+            self.lows.clear();
+            return Change::None;
+        }
+        self.gaps = if fresh <= GAP * trained { 0 } else { self.gaps + 1 };
+        if self.gaps == 2 {
+            self.gaps = 0;
+            return Change::MorePoints;
+        }
+        let low = self.lows.last().map_or(root, |low| low.min(root));
+        self.lows.push(low);
+        let span = knob("SPAN", 8.0) as usize;
+        let Some(earlier) = self.lows.len().checked_sub(span + 1).map(|index| self.lows[index])
+        else {
+            return Change::None;
+        };
+        // At this pace, would a few more spans reach the goal?
+        let pace = low / earlier;
+        if pace < 0.5 || low * pace.powf(knob("PATIENCE", 4.0)) < goal {
+            return Change::None;
+        }
+        self.lows.clear();
+        self.stalls += 1;
+        if low > STUCK_LOSS && self.stalls.is_multiple_of(2) {
+            Change::Restart
+        } else {
+            Change::Wider
+        }
+    }
+}
