@@ -18,7 +18,7 @@ pub enum Verdict {
     Plausible,
     /// Nothing shows that the tolerance is met, or that it is missed.
     Doubtful,
-    /// The exact solution shows an error above the tolerance.
+    /// `exact` or `reference` shows an error above the tolerance.
     Wrong,
 }
 
@@ -82,11 +82,13 @@ pub struct Estimate {
     pub allowed: f64,
 }
 
-/// The error of one field against the exact solution.
+/// The error of one field against the known solution.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct FieldError {
     /// The field's name.
     pub field: String,
+    /// The key that it was compared with: `exact` or `reference`.
+    pub against: &'static str,
     /// The largest error seen.
     #[serde(serialize_with = "serialize")]
     pub max: f64,
@@ -98,13 +100,13 @@ pub struct FieldError {
     pub allowed: f64,
 }
 
-/// The error against the exact solution.
+/// The error against the known solution.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct TrueError {
     /// The field that is worst against its tolerance.
     #[serde(flatten)]
     pub worst: FieldError,
-    /// Every field.
+    /// Every field of which something is known.
     pub fields: Vec<FieldError>,
 }
 
@@ -121,7 +123,7 @@ pub struct Check {
     pub bound: Option<Bound>,
     /// `None` if there is no way to make one.
     pub estimate: Option<Estimate>,
-    /// `None` without an exact solution.
+    /// `None` without `exact` or `reference`.
     pub error: Option<TrueError>,
 }
 

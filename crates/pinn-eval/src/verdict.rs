@@ -49,7 +49,10 @@ pub(crate) fn decide(
         let (field, max, allowed) = (&worst.field, Short(worst.max), Short(worst.allowed));
         reasons.insert(
             0,
-            format!("{field} differs from `exact` by {max}, above the allowed {allowed}"),
+            format!(
+                "{field} differs from `{}` by {max}, above the allowed {allowed}",
+                worst.against
+            ),
         );
         return (Verdict::Wrong, reasons);
     }

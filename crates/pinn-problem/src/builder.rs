@@ -1,5 +1,6 @@
 //! A problem written in Rust.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use pinn_geometry::{Points, Sampler};
@@ -128,6 +129,11 @@ impl ProblemBuilder {
     /// The known solution of a system, by field.
     pub fn exact_fields(self, formulas: impl IntoIterator<Item: Into<String>>) -> Self {
         self.with("exact", texts(formulas))
+    }
+
+    /// A CSV file of known values, which is used like the known solution.
+    pub fn reference(self, path: impl AsRef<Path>) -> Self {
+        self.with("reference", text(path.as_ref().to_string_lossy()))
     }
 
     /// The largest acceptable error, relative to each field's largest magnitude. It replaces an

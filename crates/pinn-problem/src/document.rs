@@ -1,5 +1,7 @@
 //! A problem as it was written, before any check. The builder and the file both fill one.
 
+use std::path::{Path, PathBuf};
+
 use pinn_geometry::Points;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
@@ -38,15 +40,19 @@ pub(crate) struct Item {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Document {
     pub file: Option<String>,
+    /// The folder of the file, which paths in it are relative to.
+    pub folder: PathBuf,
     pub root: Table,
 }
 
 impl Document {
-    pub fn parse(text: &str, file: Option<String>) -> Result<Self, ProblemError> {
+    pub fn parse(text: &str, path: Option<&Path>) -> Result<Self, ProblemError> {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         let line_ends: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
         let line = |offset| line_ends.partition_point(|&end| end < offset) + 1;
-        let mut document = Self { file, root: Table::new() };
+        let file = path.map(|path| path.display().to_string());
+        let folder = path.and_then(Path::parent).map(PathBuf::from).unwrap_or_default();
+        let mut document = Self { file, folder, root: Table::new() };
         match DeTable::parse(text) {
             Ok(table) => document.root = read_table(table.get_ref(), &|at| Origin::Line(line(at))),
             Err(error) => {

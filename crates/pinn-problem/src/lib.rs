@@ -23,12 +23,15 @@ mod document;
 mod error;
 mod problem;
 mod read;
+mod reference;
 mod settings;
 mod syntax;
+mod table;
 
 pub use builder::{ProblemBuilder, Quantity};
 pub use error::ProblemError;
 pub use problem::{Condition, Equation, Periodic, Problem};
+pub use reference::Reference;
 pub use settings::{
     CheckSettings, HolderOf, HolderWeight, Keep, LossSettings, MAX_DEPTH, MAX_POINTS, MAX_WIDTH,
     NetworkSettings, Optimizer, PointSet, PointSettings, Precision, Tolerance, TrainSettings,

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use pinn_dsl::Scope;
 use pinn_expr::{Expr, Graph, Names};
-use pinn_geometry::{Domain, Place};
+use pinn_geometry::{Domain, Place, Points};
 
-use crate::document::Document;
+use crate::document::{Document, Item, Origin, Value};
+use crate::table::{Table, Wanted};
 use crate::{
     CheckSettings, LossSettings, NetworkSettings, PointSettings, ProblemBuilder, ProblemError,
-    Tolerance, TrainSettings, read,
+    Reference, Tolerance, TrainSettings, read,
 };
 
 /// One scalar equation.
@@ -60,6 +61,7 @@ pub struct Problem {
     pub(crate) conditions: Vec<Condition>,
     pub(crate) periodic: Vec<Periodic>,
     pub(crate) exact: Option<Vec<Expr>>,
+    pub(crate) reference: Option<Arc<Reference>>,
     pub(crate) tolerance: Tolerance,
     pub(crate) network: NetworkSettings,
     pub(crate) points: PointSettings,
@@ -78,12 +80,12 @@ impl Problem {
     /// Reads a problem file. Each override is `KEY=VALUE` with a dotted key; the value is TOML, or
     /// else a bare string.
     pub fn from_file(path: impl AsRef<Path>, overrides: &[String]) -> Result<Self, ProblemError> {
-        let file = path.as_ref().display().to_string();
+        let path = path.as_ref();
         let text = std::fs::read_to_string(path).map_err(|error| {
             let help = "give the path of a problem file, which is TOML in UTF-8";
-            ProblemError::new(format!("cannot read {file}: {error}"), help)
+            ProblemError::new(format!("cannot read {}: {error}", path.display()), help)
         })?;
-        Self::with_overrides(Document::parse(&text, Some(file))?, overrides)
+        Self::with_overrides(Document::parse(&text, Some(path))?, overrides)
     }
 
     /// [`Problem::from_file`], given the text of the file.
@@ -96,9 +98,27 @@ impl Problem {
         read::problem(Arc::new(document))
     }
 
-    /// A file that reads back as this problem, overrides included.
+    /// A file that reads back as this problem from any folder, overrides included.
     pub fn to_toml(&self) -> String {
-        self.document.to_toml()
+        let path = self.reference().map(|reference| reference.path.to_string_lossy());
+        self.to_toml_with_reference_at(&path.unwrap_or_default())
+    }
+
+    /// [`Problem::to_toml`], naming a copy at `path` as the reference, if there is one.
+    pub fn to_toml_with_reference_at(&self, path: &str) -> String {
+        if self.reference.is_none() {
+            return self.document.to_toml();
+        }
+        let mut document = Document::clone(&self.document);
+        document
+            .set("reference", Item { value: Value::Text(path.into()), origin: Origin::Builder });
+        document.to_toml()
+    }
+
+    /// The points of a CSV file with a column for each coordinate. All must lie in the domain.
+    pub fn read_points(&self, path: impl AsRef<Path>) -> Result<Points, ProblemError> {
+        let wanted = Wanted { names: self.names(), domain: &self.domain, fields: &[] };
+        Ok(Table::read(path.as_ref(), wanted)?.points)
     }
 
     /// A builder that starts from this problem.
@@ -149,6 +169,11 @@ impl Problem {
     /// The known solution, by field. It is for reporting the error, never for training.
     pub fn exact(&self) -> Option<&[Expr]> {
         self.exact.as_deref()
+    }
+
+    /// Known values of the solution. Like [`Problem::exact`], they are for reporting the error.
+    pub fn reference(&self) -> Option<&Reference> {
+        self.reference.as_deref()
     }
 
     /// The largest acceptable error.

@@ -28,7 +28,6 @@ mod solve;
 mod store;
 mod study;
 mod summary;
-mod table;
 
 pub use error::Error;
 pub use explain::{Explanation, explain};

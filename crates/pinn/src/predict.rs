@@ -9,7 +9,7 @@ use pinn_net::Evaluator;
 use pinn_problem::MAX_POINTS;
 use rayon::prelude::*;
 
-use crate::{Error, Solution, store, table};
+use crate::{Error, Solution, store};
 
 /// Points that are evaluated at once, and that one task spells.
 const BLOCK_POINTS: usize = 1 << 15;
@@ -65,8 +65,7 @@ impl Solution {
                 (count, Source::Grid(grid))
             }
             Where::File(path) => {
-                let values = table::read(path, &names.coordinates, |point| self.admit(point))?;
-                let points = Points::from_rows(names.coordinates.len(), values);
+                let points = self.problem.read_points(path)?;
                 (points.len(), Source::Listed(points))
             }
         };

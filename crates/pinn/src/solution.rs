@@ -86,7 +86,7 @@ impl Solution {
     }
 
     /// Refuses a point where the trial function says nothing about the solution.
-    pub(crate) fn admit(&self, point: &[f64]) -> Result<(), String> {
+    fn admit(&self, point: &[f64]) -> Result<(), String> {
         let (domain, names) = (self.problem.domain(), self.problem.names());
         if point.len() != domain.dimension() {
             return Err(format!(

@@ -18,6 +18,7 @@ use crate::plan::output_names;
 use crate::{Error, Solution};
 
 const PROBLEM_FILE: &str = "problem.toml";
+const REFERENCE_FILE: &str = "reference.csv";
 const MODEL_FILE: &str = "model.safetensors";
 const POINTS_FILE: &str = "points.safetensors";
 const RESULT_FILE: &str = "result.json";
@@ -68,8 +69,11 @@ fn write_together(folder: &Path, files: &[(&str, Vec<u8>)]) -> Result<(), Error>
     drafts.into_iter().try_for_each(replace)
 }
 
-fn problem_file(problem: &Problem) -> (&'static str, Vec<u8>) {
-    (PROBLEM_FILE, problem.to_toml().into_bytes())
+/// The problem and a copy of what it refers to, so that the run is whole wherever it goes.
+fn problem_files(problem: &Problem) -> Vec<(&'static str, Vec<u8>)> {
+    let copy = problem.reference().map(|reference| (REFERENCE_FILE, reference.bytes().to_vec()));
+    let text = problem.to_toml_with_reference_at(REFERENCE_FILE);
+    copy.into_iter().chain([(PROBLEM_FILE, text.into_bytes())]).collect()
 }
 
 /// Writes a run: its result, and the model if there is one.
@@ -81,7 +85,7 @@ pub(crate) fn save_run(
 ) -> Result<(), Error> {
     let result = serde_json::to_vec_pretty(result).map_err(|cause| Error::file(folder, cause))?;
     let mut files = vec![(RESULT_FILE, result)];
-    files.extend(solution.map_or_else(|| Ok(vec![problem_file(problem)]), Solution::files)?);
+    files.extend(solution.map_or_else(|| Ok(problem_files(problem)), Solution::files)?);
     write_together(folder, &files)
 }
 
@@ -100,7 +104,7 @@ impl Solution {
 
     /// The model comes last: a folder that holds one is a whole run.
     fn files(&self) -> Result<Vec<(&'static str, Vec<u8>)>, Error> {
-        let mut files = vec![problem_file(&self.problem)];
+        let mut files = problem_files(&self.problem);
         if let Some(points) = &self.points {
             files.push((POINTS_FILE, points.to_bytes(&self.problem)?));
         }

@@ -1,6 +1,7 @@
 //! The `pinn` binary, as scripts and people use it.
 
 mod bad_input;
+mod reference;
 mod runs;
 
 use std::fs;

@@ -1,11 +1,14 @@
 //! The equations and their known solution.
 
+use std::sync::Arc;
+
 use pinn_dsl::Scope;
 use pinn_expr::{Expr, Variable};
 
 use super::field::Field;
 use super::{Reader, Result, counted, keys, required};
-use crate::Equation;
+use crate::table::{Table, Wanted};
+use crate::{Equation, Reference};
 
 impl<'a> Reader<'a> {
     pub(super) fn equations(&mut self) -> Result<Vec<Equation>> {
@@ -36,6 +39,14 @@ impl<'a> Reader<'a> {
         let formulas = self.each(list, |reader, field| reader.parse(field, Scope::formula))?;
         self.one_for_each_unknown(list, formulas.len(), "formula")?;
         Ok(formulas)
+    }
+
+    pub(super) fn reference(&mut self, field: &Field) -> Result<Arc<Reference>> {
+        let (path, names) = (field.path()?, self.scope.names());
+        let wanted = Wanted { names, domain: &self.domain, fields: &names.fields };
+        let table = Table::read(&path, wanted).map_err(|error| error.located(field.location()))?;
+        let path = std::path::absolute(&path).unwrap_or(path);
+        Ok(Arc::new(Reference { path, table }))
     }
 
     pub(super) fn one_for_each_unknown(

@@ -1,12 +1,13 @@
 //! One value of a document, with what it takes to complain about it.
 
 use std::fmt::Display;
+use std::path::PathBuf;
 
 use pinn_dsl::{Scope, Source};
 
 use super::keys;
 use crate::ProblemError;
-use crate::document::{Document, Item, Value};
+use crate::document::{Document, Item, Origin, Value};
 use crate::error::excerpt;
 use crate::syntax::without_decimal_comma;
 
@@ -122,6 +123,15 @@ impl<'a> Field<'a> {
         match self.value() {
             Value::Text(text) => Ok(text),
             _ => Err(self.expected("text", "write it as one string in double quotes")),
+        }
+    }
+
+    /// A path in a file is relative to that file, and any other to the current folder.
+    pub fn path(&self) -> Result<PathBuf, ProblemError> {
+        match (self.text()?, self.item.origin) {
+            ("", _) => Err(self.error("the path is empty", "name a file, or leave the key out")),
+            (text, Origin::Line(_)) => Ok(self.document.folder.join(text)),
+            (text, Origin::Override | Origin::Builder) => Ok(text.into()),
         }
     }
 

@@ -28,6 +28,7 @@ pub(crate) fn problem(document: Arc<Document>) -> Result<Problem> {
     let equations = reader.equations()?;
     let (conditions, periodic) = reader.conditions(&equations)?;
     let exact = reader.optional("exact", Reader::exact)?;
+    let reference = reader.optional("reference", Reader::reference)?;
     let tolerance = reader.tolerance()?;
     let network = reader.network()?;
     let points = reader.points(&conditions)?;
@@ -44,6 +45,7 @@ pub(crate) fn problem(document: Arc<Document>) -> Result<Problem> {
         conditions,
         periodic,
         exact,
+        reference,
         tolerance,
         network,
         points,
@@ -175,7 +177,7 @@ fn declarations(document: &Document) -> Result<Declarations<'_>> {
 }
 
 /// `number` for a message, with an exponent if it needs one.
-fn shortest(number: f64) -> String {
+pub(crate) fn shortest(number: f64) -> String {
     format!("{number:?}").trim_end_matches(".0").to_owned()
 }
 

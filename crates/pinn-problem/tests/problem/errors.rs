@@ -65,7 +65,6 @@ fn syntax() {
 #[test]
 fn unsupported() {
     assert_report!(appended(&[
-        "reference = \"u.csv\"",
         "data = \"u.csv\"",
         "[fit]\nk = 1",
         "[check]\nexpect = [\"0 <= u\"]",

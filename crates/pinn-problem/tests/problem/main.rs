@@ -3,6 +3,7 @@
 mod errors;
 mod places;
 mod reading;
+mod tables;
 
 use pinn_problem::Problem;
 

@@ -1,0 +1,176 @@
+//! Reads points and values, by name, from CSV as spreadsheets and people save it.
+
+mod header;
+mod number;
+mod rows;
+
+use std::path::Path;
+
+use pinn_expr::Names;
+use pinn_geometry::{Domain, Points};
+
+use self::header::Header;
+use self::number::{Marks, number, unrounded};
+use self::rows::Row;
+use crate::error::excerpt;
+use crate::read::shortest;
+use crate::{MAX_POINTS, ProblemError};
+
+/// The columns to read: every coordinate, and at least one of `fields` if there are any.
+#[derive(Clone, Copy)]
+pub(crate) struct Wanted<'a> {
+    pub names: &'a Names,
+    pub domain: &'a Domain,
+    pub fields: &'a [String],
+}
+
+impl Wanted<'_> {
+    fn all(&self) -> impl Iterator<Item = &str> {
+        self.names.coordinates.iter().chain(self.fields).map(String::as_str)
+    }
+}
+
+/// For each wanted field, the indices of the points where it has a value, with those values.
+type Known = Vec<Vec<(usize, f64)>>;
+
+#[derive(Debug)]
+pub(crate) struct Table {
+    /// The file as it was read.
+    pub bytes: Vec<u8>,
+    pub points: Points,
+    pub known: Known,
+}
+
+/// What is wrong with a file.
+struct Fault {
+    message: String,
+    help: String,
+}
+
+impl Fault {
+    fn new(message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { message: message.into(), help: help.into() }
+    }
+}
+
+impl Table {
+    pub fn read(path: &Path, wanted: Wanted) -> Result<Self, ProblemError> {
+        let parse = |bytes: Vec<u8>| {
+            let (points, known) = parse(&encoding_rs::UTF_8.decode(&bytes).0, wanted)?;
+            Ok(Self { bytes, points, known })
+        };
+        std::fs::read(path)
+            .map_err(|error| Fault::new(error.to_string(), "give the path of a CSV file"))
+            .and_then(parse)
+            .map_err(|Fault { message, help }| {
+                ProblemError::new(format!("{}: {message}", path.display()), help)
+            })
+    }
+}
+
+fn parse(text: &str, wanted: Wanted) -> Result<(Points, Known), Fault> {
+    let header = Header::find(text, wanted)?;
+    let mut body = Body {
+        wanted,
+        header: &header,
+        coordinates: Vec::new(),
+        known: vec![Vec::new(); wanted.fields.len()],
+        marks: Marks::default(),
+        outside: None,
+    };
+    header.each_row_below(text, |row| body.add(row))?;
+    let Body { coordinates, known, marks, outside, .. } = body;
+    // A misread number explains a point outside, so it is reported first.
+    marks.verify()?;
+    outside.map_or(Ok(()), Err)?;
+    if coordinates.is_empty() {
+        return Err(Fault::new(
+            "there are no numbers below the header",
+            "add a row for each point",
+        ));
+    }
+    if !known.is_empty() && known.iter().all(Vec::is_empty) {
+        return Err(Fault::new("every cell of every field is empty", "fill in the known values"));
+    }
+    Ok((Points::from_rows(wanted.domain.dimension(), coordinates), known))
+}
+
+/// The rows below the header, as far as they have been read.
+struct Body<'a> {
+    wanted: Wanted<'a>,
+    header: &'a Header<'a>,
+    coordinates: Vec<f64>,
+    known: Known,
+    marks: Marks,
+    /// The first point outside the domain.
+    outside: Option<Fault>,
+}
+
+impl Body<'_> {
+    fn add(&mut self, row: Row) -> Result<(), Fault> {
+        check_shape(row, self.header.width)?;
+        let (wanted, start) = (self.wanted, self.coordinates.len());
+        let bounds = wanted.domain.bounds();
+        let index = start / bounds.len();
+        if index == MAX_POINTS {
+            return Err(Fault::new(format!("there are more than {MAX_POINTS} rows"), "use fewer"));
+        }
+        for (position, (name, column)) in wanted.all().zip(self.header.columns()).enumerate() {
+            let cell = column.map_or("", |column| row.cell(column));
+            let field = position.checked_sub(bounds.len());
+            match (number(cell), field) {
+                (Some(value), None) => self.coordinates.push(unrounded(value, bounds[position])),
+                (Some(value), Some(field)) => self.known[field].push((index, value)),
+                (None, Some(_)) if cell.is_empty() => {}
+                (None, _) => return Err(bad_cell(row, name, cell, field.is_some())),
+            }
+            self.marks.note(cell, row);
+        }
+        let point = &self.coordinates[start..];
+        if self.outside.is_none() && !wanted.domain.contains(point) {
+            self.outside = Some(outside(row, point, wanted));
+        }
+        Ok(())
+    }
+}
+
+fn check_shape(row: Row, width: usize) -> Result<(), Fault> {
+    if row.swallows_lines() {
+        let message = format!("row {}: a quotation mark is not closed on its line", row.line());
+        return Err(Fault::new(message, "close it or remove it"));
+    }
+    let help = if row.width() > width && row.cells().skip(width).any(|cell| !cell.is_empty()) {
+        "name every column; with decimal commas, separate the columns by semicolons"
+    } else if row.width() < width && row.is_aligned() {
+        "to leave a cell empty, separate the columns by commas"
+    } else {
+        return Ok(());
+    };
+    let (line, cells) = (row.line(), row.width());
+    Err(Fault::new(format!("row {line} has {cells} cells but the header has {width}"), help))
+}
+
+fn bad_cell(row: Row, name: &str, cell: &str, may_be_empty: bool) -> Fault {
+    let place = format!("row {}, column `{name}`", row.line());
+    if cell.is_empty() {
+        return Fault::new(format!("{place} is empty"), "fill it in or remove the row");
+    }
+    let otherwise = if may_be_empty { ", or leave the cell empty if it is not known" } else { "" };
+    Fault::new(
+        format!("{place}: `{}` is not a finite number", excerpt(cell)),
+        format!("write one such as 0.25 or 1e-3{otherwise}"),
+    )
+}
+
+fn outside(row: Row, point: &[f64], wanted: Wanted) -> Fault {
+    let (mut at, mut intervals) = (Vec::new(), Vec::new());
+    for (axis, name) in wanted.names.coordinates.iter().enumerate() {
+        let (low, high) = wanted.domain.bounds()[axis];
+        at.push(format!("{name} = {}", shortest(point[axis])));
+        intervals.push(format!("{name} in ({}, {})", shortest(low), shortest(high)));
+    }
+    Fault::new(
+        format!("row {}: {} lies outside the domain", row.line(), at.join(", ")),
+        format!("leave it out or check its units; the domain is {}", intervals.join(", ")),
+    )
+}

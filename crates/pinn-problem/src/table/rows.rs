@@ -1,0 +1,95 @@
+//! Text as rows of cells.
+
+use csv::{Reader, ReaderBuilder, StringRecord};
+
+/// The rows of a text that hold anything. One buffer serves them all.
+pub struct Rows<'a> {
+    text: &'a str,
+    reader: Reader<&'a [u8]>,
+    record: StringRecord,
+    separator: u8,
+}
+
+/// One row. Its cells have no space around them.
+#[derive(Clone, Copy)]
+pub struct Row<'a> {
+    /// Where it starts in the text, or at an empty line above.
+    pub offset: usize,
+    text: &'a str,
+    end: usize,
+    record: &'a StringRecord,
+    is_aligned: bool,
+}
+
+impl<'a> Rows<'a> {
+    pub fn new(text: &'a str, separator: u8) -> Self {
+        let mut builder = ReaderBuilder::new();
+        builder.has_headers(false).flexible(true).delimiter(separator);
+        let reader = builder.from_reader(text.as_bytes());
+        Self { text, reader, record: StringRecord::new(), separator }
+    }
+
+    pub fn next(&mut self) -> Option<Row<'_>> {
+        // Text that is valid UTF-8, with rows of any length, has no errors to drop.
+        while self.reader.read_record(&mut self.record).ok()? {
+            if self.record.as_slice().trim().is_empty() {
+                continue;
+            }
+            let is_aligned = self.separator == b' ';
+            if is_aligned {
+                let position = self.record.position().cloned();
+                self.record = self
+                    .record
+                    .iter()
+                    .flat_map(|c| c.split('\t'))
+                    .filter(|c| !c.is_empty())
+                    .collect();
+                self.record.set_position(position);
+            }
+            let offset = self.record.position()?.byte() as usize;
+            let end = self.reader.position().byte() as usize;
+            return Some(Row { offset, text: self.text, end, record: &self.record, is_aligned });
+        }
+        None
+    }
+}
+
+impl<'a> Row<'a> {
+    pub fn cells(self) -> impl Iterator<Item = &'a str> {
+        self.record.iter().map(str::trim)
+    }
+
+    /// Empty past the end of the row.
+    pub fn cell(self, column: usize) -> &'a str {
+        self.record.get(column).unwrap_or_default().trim()
+    }
+
+    pub fn width(self) -> usize {
+        self.record.len()
+    }
+
+    /// Whether spaces separate its cells, so that none can be empty.
+    pub fn is_aligned(self) -> bool {
+        self.is_aligned
+    }
+
+    /// `#` alone or before a space. A spreadsheet's `#DIV/0!` is no remark.
+    pub fn is_remark(self) -> bool {
+        let rest = self.cell(0).strip_prefix('#');
+        rest.is_some_and(|rest| rest.chars().next().is_none_or(char::is_whitespace))
+    }
+
+    /// Whether a stray quotation mark has made later lines a part of it.
+    pub fn swallows_lines(self) -> bool {
+        let quotes = || self.text[self.offset..self.end].matches('"').count();
+        self.record.as_slice().trim_end().contains(['\n', '\r'])
+            && (self.is_remark() || quotes() % 2 == 1)
+    }
+
+    /// Its line in the file, counted from 1. This reads all the text above it.
+    pub fn line(self) -> usize {
+        let from_here = self.text[self.offset..].trim_start_matches(['\r', '\n']);
+        let above = &self.text[..self.text.len() - from_here.len()];
+        1 + above.matches(['\r', '\n']).count() - above.matches("\r\n").count()
+    }
+}
