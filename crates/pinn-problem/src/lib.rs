@@ -23,13 +23,16 @@ mod document;
 mod error;
 mod problem;
 mod read;
+mod reference;
 mod scales;
 mod settings;
 mod syntax;
+mod table;
 
 pub use builder::{ProblemBuilder, Quantity};
 pub use error::ProblemError;
 pub use problem::{Condition, Equation, Periodic, Problem};
+pub use reference::Reference;
 pub use scales::{Scales, short, value_given_by};
 pub use settings::{
     CheckSettings, HolderOf, HolderWeight, Keep, LossSettings, MAX_DEPTH, MAX_POINTS, MAX_WIDTH,
