@@ -130,7 +130,7 @@ impl<'a> Checker<'a> {
         let values = subject.fields(&values, &self.interior.points)?;
         let by_field = errors.iter().flat_map(|errors| &errors.largest).zip(&values).enumerate();
         let (fields, shortfalls): (Vec<_>, Vec<_>) =
-            by_field.map(|(field, (&max, values))| self.judge(field, max, values)).unzip();
+            by_field.map(|(field, (&max, values))| self.weigh(field, max, values)).unzip();
         let shortfall = if fields.is_empty() { f64::INFINITY } else { largest(shortfalls) };
         let estimate = Estimate::of(fields);
         let allowed = estimate.as_ref().map_or_else(
@@ -149,7 +149,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Sets a field's estimated error against the tolerance, and against a solver's aim.
-    fn judge(&self, field: usize, max: f64, values: &[f64]) -> (FieldEstimate, f64) {
+    fn weigh(&self, field: usize, max: f64, values: &[f64]) -> (FieldEstimate, f64) {
         let (size, magnitude) =
             (self.corrector.scales().sizes[field], largest(values.iter().copied()));
         let vanishes = magnitude <= VANISHING * max
@@ -175,7 +175,11 @@ impl<'a> Checker<'a> {
 
     /// The whole check, with the verdict.
     pub fn check(&self, trial: &Trial, trained: Option<&Collocation>) -> Result<Check, CheckError> {
-        let mut estimated = self.estimate(trial, trained)?;
+        self.conclude(trial, self.estimate(trial, trained)?)
+    }
+
+    /// The whole check, given what [`Checker::estimate`] said of `trial`.
+    pub fn conclude(&self, trial: &Trial, mut estimated: Estimated) -> Result<Check, CheckError> {
         let error = self.true_error(trial, &mut estimated.faults)?;
         let (verdict, reasons) = verdict::decide(estimated.doubts(), error.as_ref());
         let Estimated { residuals, bound, estimate, .. } = estimated;

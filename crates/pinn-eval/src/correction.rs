@@ -1,5 +1,7 @@
 //! Solves the problem, linearised about a trial function, for what would have to be added to it.
 
+use std::ops::Range;
+
 use pinn_expr::{Derivative, Expr, Graph};
 use pinn_geometry::{Points, Rng, Sampler};
 use pinn_loss::{Collocation, LossError, Objective, Programs, RowWeights, Squares};
@@ -12,8 +14,8 @@ use crate::{Features, centred_coordinates, rms, scaled_outputs};
 
 /// A condition's residual enters the error undamped, while an equation's is smoothed.
 const CONDITION_EMPHASIS: f64 = 30.0;
-/// Shares of each diagonal entry that are added to it, tried in turn.
-const RIDGES: [f64; 4] = [1e-13, 1e-11, 1e-9, 1e-6];
+/// The share of each diagonal entry that is added to it.
+const RIDGE: f64 = 1e-13;
 /// The most weights of the trial network that may move. Its last layers are taken.
 const MOST_FREE_WEIGHTS: usize = 4000;
 /// The length of the step in the weights at which their effect is measured.
@@ -105,11 +107,12 @@ impl<'a> Corrector<'a> {
         self.problem.domain().sample(SURVEY_POINTS, Sampler::LowDiscrepancy, &mut Rng::new(0, 0))
     }
 
-    /// `count` waves, stretched along the axes where the data or `trial` vary fastest.
+    /// The waves with these indices in an endless list of ever shorter ones. They are stretched
+    /// along the axes where the data or `trial` vary fastest.
     pub fn features(
         &self,
         trial: &Trial,
-        count: usize,
+        waves: Range<usize>,
         rng: &mut Rng,
     ) -> Result<Features, NetError> {
         let (mut graph, mut wave_numbers) = (self.graph.clone(), self.scales.wave_numbers.clone());
@@ -143,7 +146,7 @@ impl<'a> Corrector<'a> {
             .iter()
             .zip(self.problem.domain().bounds())
             .map(|(k, (low, high))| k * (high - low) / 2.0);
-        Features::new(&self.form, &centred.collect::<Vec<_>>(), count, rng)
+        Features::new(&self.form, &centred.collect::<Vec<_>>(), waves, rng)
     }
 
     /// The combination of `features` that best cancels the residuals of `trial` at `points`. With
@@ -161,7 +164,10 @@ impl<'a> Corrector<'a> {
             Objective::linearised(&self.programs, trial, &waves.shape, points, &self.weights)?;
         let mut squares = objective.squares();
         let terms = terms_at(&mut squares, &waves.weights);
-        let (first, count) = (waves.weights.len() - output_weights(&waves), output_weights(&waves));
+        let (first, count) = (
+            waves.weights.len() - waves.shape.output_weight_count(),
+            waves.shape.output_weight_count(),
+        );
         let mut solution = squares.pull_back(&waves.weights, &terms).split_off(first);
 
         let own =
@@ -181,7 +187,9 @@ impl<'a> Corrector<'a> {
             Columns { squares, weights: &network.weights, first_layer: *first_layer, count: *count }
         });
         parts.extend(own_part.take());
-        let Some(cholesky) = factor(&mut parts) else { return Ok(None) };
+        let mut gram = Gram::default();
+        gram.of_columns(&mut parts, |_, _| {});
+        let Some((cholesky, _)) = gram.factor_with_ridge(RIDGE) else { return Ok(None) };
         cholesky.solve(&mut solution);
 
         waves.weights[first..]
@@ -244,7 +252,8 @@ impl<'a> Corrector<'a> {
             &waves.shape,
             vec![Batch::new(Compiled::new(&lower(&graph, &fields, &unscaled)?), &self.survey())],
         );
-        let (first, mut rng) = (waves.weights.len() - output_weights(waves), Rng::new(0, 0));
+        let (first, mut rng) =
+            (waves.weights.len() - waves.shape.output_weight_count(), Rng::new(0, 0));
         let (mut mode, mut gradient, mut values) =
             (waves.weights.clone(), waves.weights.clone(), vec![0.0; kernel.row_count()]);
         mode[first..].fill_with(|| rng.normal());
@@ -277,20 +286,4 @@ impl<'a> Corrector<'a> {
                 .sum::<f64>()
                 .sqrt())
     }
-}
-
-fn output_weights(network: &Network) -> usize {
-    network.shape.layers().last().map_or(0, |layer| layer.bias.end - layer.matrix.start)
-}
-
-fn factor(parts: &mut [Columns]) -> Option<Cholesky> {
-    let (mut gram, mut cholesky) = (Gram::default(), Cholesky::default());
-    gram.of_columns(parts);
-    let matrix = gram.matrix();
-    // A weight with no effect at all still needs a pivot.
-    let floor = 1e-9 * gram.trace(0..matrix.nrows()) / matrix.nrows() as f64;
-    let is_factored = RIDGES.iter().any(|ridge| {
-        cholesky.factor(matrix, |i| knob("RIDGE", 1.0) * ridge * (matrix[(i, i)] + floor))
-    });
-    is_factored.then_some(cholesky)
 }

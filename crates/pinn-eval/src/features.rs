@@ -2,6 +2,7 @@
 //! and in which smooth functions converge spectrally.
 
 use std::f64::consts::TAU;
+use std::ops::Range;
 
 use pinn_expr::{Derivative, Expr, Graph, Number};
 use pinn_geometry::{Domain, Rng};
@@ -49,27 +50,28 @@ pub struct Features {
 }
 
 impl Features {
-    /// `count` waves for a function with these wave numbers, in centred coordinates.
+    /// The waves with these indices, for a function with these wave numbers, in centred coordinates.
     pub(crate) fn new(
         form: &TrialForm,
         wave_numbers: &[f64],
-        count: usize,
+        waves: Range<usize>,
         rng: &mut Rng,
     ) -> Result<Self, NetError> {
-        let dimension = wave_numbers.len();
+        let (dimension, count, longest) =
+            (wave_numbers.len(), waves.len(), radius(waves.end, wave_numbers.len()));
         let mean =
             (wave_numbers.iter().map(|k| (k + MARGIN).ln()).sum::<f64>() / dimension as f64).exp();
         let stretch = wave_numbers
             .iter()
             .map(|k| ((k + MARGIN) / mean).clamp(MOST_STRETCH.recip(), MOST_STRETCH));
-        let reach: Vec<f64> = stretch.map(|stretch| stretch * radius(count, dimension)).collect();
+        let reach: Vec<f64> = stretch.map(|stretch| stretch * longest).collect();
 
         let shape = Shape::new(dimension, &[count], form.outputs.len())?;
         let mut weights = vec![0.0; shape.weight_count()];
         for wave in 0..count {
             let direction: Vec<f64> = (0..dimension).map(|_| rng.normal()).collect();
             let length = direction.iter().map(|x| x * x).sum::<f64>().sqrt();
-            let share = ((wave as f64 + rng.uniform()) / count as f64).powf(1.0 / dimension as f64);
+            let share = radius(waves.start + wave + 1, dimension) / longest;
             for axis in 0..dimension {
                 weights[axis * count + wave] = reach[axis] * share * direction[axis] / length;
             }
@@ -82,12 +84,13 @@ impl Features {
 /// The highest wave number that `count` waves can cover without gaps. They are as many as the
 /// polynomials of some degree, which resolve wave numbers somewhat below that degree.
 fn radius(count: usize, dimension: usize) -> f64 {
-    let d = dimension as f64;
     let ln_polynomials =
         |degree: f64| (1..=dimension).map(|i| (1.0 + degree / i as f64).ln()).sum::<f64>();
-    let degree = (10..)
-        .map(|tenths| f64::from(tenths) / 10.0)
-        .find(|&degree| ln_polynomials(degree) >= (count as f64).ln());
-    let degree = degree.unwrap_or(d);
-    (knob("RA", 0.8) * degree * degree / (degree + knob("RB", 10.0))).max(1.0)
+    let (mut low, mut high) = (0.0, count as f64 + 1.0);
+    for _ in 0..24 {
+        let middle = f64::midpoint(low, high);
+        *(if ln_polynomials(middle) > (count as f64 + 1.0).ln() { &mut high } else { &mut low }) =
+            middle;
+    }
+    knob("RA", 0.8) * high * (high + knob("RC", 2.0)) / (high + knob("RB", 14.0))
 }

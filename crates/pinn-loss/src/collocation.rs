@@ -101,13 +101,6 @@ impl Collocation {
         &self.periodic[index]
     }
 
-    /// The same points for the conditions, with others for the equations.
-    pub fn with_interior(mut self, interior: Points) -> Result<Self, LossError> {
-        let shares = Shares::of_sample(interior.len(), "interior")?;
-        self.sets[0] = (interior, shares);
-        Ok(self)
-    }
-
     /// The points of the equations.
     pub fn interior(&self) -> &Points {
         &self.sets[0].0

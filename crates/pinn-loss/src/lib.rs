@@ -15,6 +15,7 @@
 mod collocation;
 mod diagnose;
 mod empirical;
+mod focus;
 mod measure;
 mod nearest;
 mod objective;
@@ -30,12 +31,13 @@ mod weights;
 pub use collocation::{Collocation, PointPlan};
 pub use diagnose::{NotFinite, describe_point};
 pub use empirical::Empirical;
+pub use focus::Focus;
 pub use objective::Objective;
 pub use pairs::Pairs;
 pub use penalty::{Penalty, schedule_confidence};
 pub use programs::{Programs, RowWeights};
 pub use seminorm::{Enclosure, HolderExponent, Region, seminorm};
-pub use spread::{Spread, facing_points, toward_large};
+pub use spread::{CROWDING, Spread, facing_points};
 pub use squares::Squares;
 pub use weights::{Masses, Weight};
 

@@ -220,12 +220,15 @@ impl<T: Real> Objective<T> {
         total
     }
 
-    /// The weighted residual of the equations at each interior point, as last evaluated.
-    pub fn interior_residuals(&self) -> Vec<f64> {
-        let set = &self.sets[0];
+    /// For each set of points, the sum of the squared rows at each point, weighted and as last
+    /// evaluated.
+    pub fn squares_by_point(&self) -> Vec<Vec<f64>> {
         let square = |row: usize| self.weights[row].widen() * self.rows[row].widen().powi(2);
-        let at_point = |first| (first..first + set.residuals.len()).map(square).sum::<f64>().sqrt();
-        set.rows.clone().step_by(set.residuals.len()).map(at_point).collect()
+        let of_set = |set: &Set| {
+            let at_point = |first| (first..first + set.residuals.len()).map(square).sum();
+            set.rows.clone().step_by(set.residuals.len()).map(at_point).collect()
+        };
+        self.sets.iter().map(of_set).collect()
     }
 
     /// The first row that was not finite when the loss of `network` was last evaluated.

@@ -11,11 +11,16 @@ use crate::{Collocation, LossError};
 const MOST_ON_FACES: f64 = 1.5;
 const LEAST_ON_A_FACE: usize = 8;
 
+/// The [`Spread::crowding`] that suits a fit by smooth waves.
+pub const CROWDING: f64 = 0.7;
+
 /// How to lay out low-discrepancy points. Every face gets the same number, whatever the units.
 #[derive(Clone, Copy, Debug)]
 pub struct Spread {
     /// The number inside the domain.
     pub interior: usize,
+    /// The number on each face of each condition.
+    pub on_face: usize,
     /// From 0 to 1: how far they crowd toward the boundary, as Chebyshev's points do. Smooth fits
     /// go wrong there first.
     pub crowding: f64,
@@ -24,24 +29,21 @@ pub struct Spread {
 }
 
 impl Spread {
-    /// Evenly over the whole domain.
-    pub fn even(interior: usize) -> Self {
-        Self { interior, crowding: 0.0, horizon: 1.0 }
+    /// Evenly over the whole domain, with a fitting number on the faces.
+    pub fn even(problem: &Problem, interior: usize) -> Self {
+        Self { interior, on_face: face_points(problem, interior), crowding: 0.0, horizon: 1.0 }
     }
 
-    /// The points inside.
-    pub fn inside(&self, problem: &Problem, rng: &mut Rng) -> Points {
-        self.warp(problem, problem.domain().sample(self.interior, Sampler::LowDiscrepancy, rng))
+    /// With `factor` times as many points everywhere.
+    pub fn denser(self, factor: usize) -> Self {
+        Self { interior: factor * self.interior, on_face: factor * self.on_face, ..self }
     }
 
-    /// `interior`, with points for the conditions.
-    pub fn around(
-        &self,
-        problem: &Problem,
-        interior: Points,
-        rng: &mut Rng,
-    ) -> Result<Collocation, LossError> {
-        let (count, seed) = (face_points(problem, self.interior), rng.below(usize::MAX) as u64);
+    /// Points inside and for the conditions.
+    pub fn draw(&self, problem: &Problem, rng: &mut Rng) -> Result<Collocation, LossError> {
+        let interior = self
+            .warp(problem, problem.domain().sample(self.interior, Sampler::LowDiscrepancy, rng));
+        let (count, seed) = (self.on_face, rng.below(usize::MAX) as u64);
         let sets = problem.conditions().iter().map(|condition| {
             let points = condition.place.sample_each_face(count, seed);
             if condition.place.whole_faces().is_some() {
@@ -55,11 +57,6 @@ impl Spread {
         faces.dedup();
         let total = faces.len() * if interior.dimension() == 1 { 1 } else { count };
         Collocation::from_sets(problem, interior, sets.collect(), total)
-    }
-
-    /// Points inside and for the conditions.
-    pub fn draw(&self, problem: &Problem, rng: &mut Rng) -> Result<Collocation, LossError> {
-        self.around(problem, self.inside(problem, rng), rng)
     }
 
     fn warp(&self, problem: &Problem, points: Points) -> Points {
@@ -92,32 +89,4 @@ pub fn facing_points(problem: &Problem, periodic: &Periodic, count: usize, seed:
         &points.clone().mapped(|axis, value| if axis == periodic.axis { high } else { value }),
     );
     points
-}
-
-/// `count` of the candidates: half spread evenly, and half in proportion to `sizes`.
-pub fn toward_large(candidates: &Points, sizes: &[f64], count: usize, rng: &mut Rng) -> Points {
-    let even = count / 2;
-    let (rest, wanted) = (&sizes[even..], (count - even) as f64);
-    // No candidate is taken twice, so the chances are capped at 1 and the others raised to make up.
-    let chance = |factor: f64, size: f64| (factor * size).min(1.0);
-    let mut factor = wanted / rest.iter().sum::<f64>();
-    for _ in 0..8 {
-        factor *= wanted / rest.iter().map(|&size| chance(factor, size)).sum::<f64>();
-    }
-    // The first of a low-discrepancy sequence are well spread by themselves.
-    let (mut chosen, mut spare, mut owed) = (candidates.slice(0..even), Vec::new(), rng.uniform());
-    for (index, &size) in rest.iter().enumerate() {
-        owed += if factor.is_finite() { chance(factor, size) } else { 0.0 };
-        if owed >= 1.0 && chosen.len() < count {
-            owed -= 1.0;
-            chosen.push(candidates.point(even + index));
-        } else if spare.len() < count {
-            spare.push(even + index);
-        }
-    }
-    spare
-        .into_iter()
-        .take(count - chosen.len())
-        .for_each(|index| chosen.push(candidates.point(index)));
-    chosen
 }

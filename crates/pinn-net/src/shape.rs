@@ -69,6 +69,11 @@ impl Shape {
         self.layers().last().map_or(0, |layer| layer.bias.end)
     }
 
+    /// The number of weights in the output layer, which are the last.
+    pub fn output_weight_count(&self) -> usize {
+        self.layers().last().map_or(0, |layer| layer.bias.end - layer.matrix.start)
+    }
+
     /// Starting weights, uniform within `1/sqrt(inputs)` of 0 as in PyTorch's `Linear`.
     pub fn random_weights(&self, rng: &mut Rng) -> Vec<f64> {
         let mut weights = Vec::with_capacity(self.weight_count());

@@ -10,6 +10,7 @@ use faer::linalg::triangular_solve::{
 };
 use faer::reborrow::{Reborrow, ReborrowMut};
 use faer::{Accum, Mat, MatMut, MatRef, Par};
+use rayon::prelude::*;
 
 /// Blocks of at most this many rows and columns go to one thread.
 const BLOCK: usize = 256;
@@ -118,6 +119,21 @@ impl Cholesky {
             rest = trailing;
         }
         true
+    }
+
+    /// Divides each of `vectors`, which lie one after another, by the factor.
+    pub(crate) fn precondition(&self, vectors: &mut [f64]) {
+        let size = self.0.nrows();
+        vectors.par_chunks_mut(PANEL * size).for_each(|vectors| {
+            let columns = MatMut::from_column_major_slice_mut(vectors, size, vectors.len() / size);
+            solve_lower_triangular_in_place(self.0.as_ref(), columns, Par::Seq);
+        });
+    }
+
+    /// Turns coefficients of preconditioned columns into those of the columns themselves.
+    pub(crate) fn undo_preconditioning(&self, vector: &mut [f64]) {
+        let column = MatMut::from_column_major_slice_mut(vector, self.0.nrows(), 1);
+        solve_upper_triangular_in_place(self.0.transpose(), column, Par::Seq);
     }
 
     /// Solves with the leading block of the matrix that is as large as `vector`.

@@ -71,7 +71,7 @@ impl GaussNewton {
         let (mut step, mut terms) = (vec![0.0; weights.len()], terms.to_vec());
         let (mut best, mut last_change, mut last_loss) =
             (None::<Candidate>, f64::INFINITY, f64::INFINITY);
-        for iterate in 0..knob("ITER", 6.0) as usize {
+        for iterate in 0..knob("ITER", 12.0) as usize {
             let next = self.iterate(squares, weights, &step, terms, damping);
             let change = next.iter().zip(&step).map(|(a, b)| (a - b) * (a - b)).sum::<f64>().sqrt();
             if change.is_nan() || change > knob("CONTRACT", 0.75) * last_change {
@@ -108,12 +108,15 @@ impl Optimizer<f64> for GaussNewton {
         if terms.len() < weights.len() {
             self.gram.of_rows(&mut squares, weights);
         } else {
-            self.gram.of_columns(&mut [Columns {
-                squares: &mut squares,
-                weights,
-                first_layer: 0,
-                count: weights.len(),
-            }]);
+            self.gram.of_columns(
+                &mut [Columns {
+                    squares: &mut squares,
+                    weights,
+                    first_layer: 0,
+                    count: weights.len(),
+                }],
+                |_, _| {},
+            );
         }
         let trace = self.gram.trace(0..terms.len().min(weights.len()));
         let mut damping =

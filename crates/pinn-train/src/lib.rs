@@ -5,6 +5,7 @@ mod dense;
 mod gauss_newton;
 mod lbfgs;
 mod normal;
+mod output_layer;
 mod run;
 
 pub use adam::Adam;
@@ -12,6 +13,7 @@ pub use dense::{Cholesky, dot};
 pub use gauss_newton::GaussNewton;
 pub use lbfgs::{LBFGS_MEMORY, Lbfgs};
 pub use normal::{Columns, Gram};
+pub use output_layer::fit_output_layer;
 pub use run::{Budget, Diverged, Optimizer, Round, Stop, Training, train};
 
 /// KNOB

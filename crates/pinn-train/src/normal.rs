@@ -3,7 +3,7 @@
 use faer::{Mat, MatRef};
 use pinn_loss::Squares;
 
-use crate::dense::add_gram;
+use crate::dense::{Cholesky, add_gram};
 
 /// Terms whose gradients are held at once.
 const BLOCK_TERMS: usize = 512;
@@ -42,8 +42,13 @@ impl Gram {
         self.lower.fill(0.0);
     }
 
-    /// Forms `J^T J`, where `J` has the columns of each of `parts` side by side.
-    pub fn of_columns(&mut self, parts: &mut [Columns]) {
+    /// Forms `J^T J`, where `J` has the columns of each of `parts` side by side. `prepare` may
+    /// change each block of gradients first, given the index of its first term.
+    pub fn of_columns(
+        &mut self,
+        parts: &mut [Columns],
+        mut prepare: impl FnMut(usize, &mut [f64]),
+    ) {
         let (size, terms) = (parts.iter().map(|part| part.count).sum(), parts[0].squares.count());
         self.clear(size);
         for start in (0..terms).step_by(BLOCK_TERMS) {
@@ -61,6 +66,7 @@ impl Gram {
                 }
                 column += *count;
             }
+            prepare(start, &mut self.gradients);
             add_gram(
                 self.lower.as_mut(),
                 MatRef::from_column_major_slice(&self.gradients, size, block.len()),
@@ -82,13 +88,26 @@ impl Gram {
         );
     }
 
+    /// The factor with each diagonal entry raised by the share `ridge` of itself, or by more if
+    /// rounding calls for it, and the share that was used.
+    pub fn factor_with_ridge(&self, ridge: f64) -> Option<(Cholesky, f64)> {
+        let (size, mut cholesky) = (self.lower.nrows(), Cholesky::default());
+        // A weight with no effect at all still needs a pivot.
+        let floor = 1e-9 * self.trace(0..size) / size as f64;
+        let mut ridges = [1.0, 1e2, 1e4, 1e7].into_iter().map(|more| more * ridge);
+        let ridge = ridges.find(|ridge| {
+            cholesky.factor(self.matrix(), |i| ridge * (self.lower[(i, i)] + floor))
+        })?;
+        Some((cholesky, ridge))
+    }
+
     /// The lower triangle.
-    pub fn matrix(&self) -> MatRef<'_, f64> {
+    pub(crate) fn matrix(&self) -> MatRef<'_, f64> {
         self.lower.as_ref()
     }
 
     /// The sum of the diagonal entries in `range`.
-    pub fn trace(&self, range: std::ops::Range<usize>) -> f64 {
+    pub(crate) fn trace(&self, range: std::ops::Range<usize>) -> f64 {
         range.map(|i| self.lower[(i, i)]).sum()
     }
 }

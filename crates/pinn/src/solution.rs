@@ -1,7 +1,7 @@
 //! A trial function together with its problem.
 
 use pinn_dsl::{Scope, Source};
-use pinn_eval::{Check, Checker};
+use pinn_eval::{Check, Checker, Estimated};
 use pinn_expr::Expr;
 use pinn_geometry::Points;
 use pinn_loss::{Collocation, describe_point};
@@ -26,6 +26,8 @@ pub struct Solution {
     pub(crate) training: Option<Training>,
     /// Where it was trained.
     pub(crate) points: Option<Collocation>,
+    /// The estimate that ended training, so that the check need not repeat it.
+    pub(crate) estimated: Option<Estimated>,
 }
 
 impl Solution {
@@ -42,7 +44,7 @@ impl Solution {
         let read = |text: &str| problem.scope_mut().formula(Source { origin: "trial", text });
         let fields = formulas.iter().map(AsRef::as_ref).map(read).collect::<Result<_, _>>()?;
         let trial = Trial::Formulas { dimension: problem.domain().dimension(), fields };
-        Ok(Self { problem, trial, training: None, points: None })
+        Ok(Self { problem, trial, training: None, points: None, estimated: None })
     }
 
     /// The problem.
@@ -65,7 +67,11 @@ impl Solution {
 
     /// The residuals at fresh points, the error as far as it can be told, and a verdict.
     pub fn check(&self) -> Result<Check, Error> {
-        Ok(Checker::new(&self.problem)?.check(&self.trial, self.points.as_ref())?)
+        let checker = Checker::new(&self.problem)?;
+        Ok(match self.estimated.clone() {
+            Some(estimated) => checker.conclude(&self.trial, estimated)?,
+            None => checker.check(&self.trial, self.points.as_ref())?,
+        })
     }
 
     /// The points that the network was trained at. For a formula, or a problem whose domain or

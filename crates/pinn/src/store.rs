@@ -200,7 +200,7 @@ impl Solution {
         };
 
         let trial = Trial::Network(Network { form, shape, weights });
-        Ok(Self { problem, trial, training: description.training, points: None })
+        Ok(Self { problem, trial, training: description.training, points: None, estimated: None })
     }
 }
 

@@ -4,8 +4,9 @@
 //! network's own derivatives by its weights, which resolve its fronts. What is left of the
 //! residuals is too fine for either, and acts only where it stands.
 
+use pinn_expr::{Derivative, Expr};
 use pinn_geometry::Rng;
-use pinn_loss::{Collocation, LossError, Objective, Programs, Spread, toward_large};
+use pinn_loss::{CROWDING, Collocation, Focus, LossError, Objective, Programs, Spread};
 use pinn_net::{Network, Trial};
 use pinn_symbolic::Activation;
 use pinn_train::knob;
@@ -16,11 +17,14 @@ use crate::probes::STREAM;
 use crate::{Correction, Features, largest, rms};
 
 /// The numbers of waves that are tried, for all fields together: on a line, and in more dimensions.
-const LADDERS: [&[usize]; 2] = [&[64, 160, 400, 1000, 2400], &[160, 400, 1000, 2000, 3200]];
-/// Beyond the third, a rung is only for a network that is itself that wide.
-const USUAL_RUNGS: usize = 3;
+const LADDERS: [[usize; 3]; 2] = [[64, 200, 600], [160, 400, 1000]];
+/// A layer of sines is checked with this many times its own waves, and then with this many.
+const BEYOND: [f64; 2] = [1.4, 2.5];
+const MOST_WAVES: usize = 4000;
 const POINTS_A_WEIGHT: usize = 3;
-const CANDIDATES_A_POINT: usize = 8;
+const CANDIDATES_A_POINT: usize = 16;
+/// Candidates times weights.
+const MOST_CANDIDATE_WORK: usize = 1 << 27;
 /// More waves are not needed once the leftover adds at most this share.
 const SMALL_LEFTOVER: f64 = 0.3;
 /// The part that was solved for is raised by this factor, for what sampling and damping lose.
@@ -28,6 +32,8 @@ const MARGIN: f64 = 1.2;
 /// In more dimensions, measuring the residual's wave numbers costs more than it tells.
 const MOST_MEASURED_AXES: usize = 4;
 const STEP: f64 = 1e-6;
+const ROUNDING_STEP: f64 = 1e-11;
+const ROUNDING_POINTS: usize = 256;
 
 /// What the linearised problem says.
 #[derive(Clone, Debug)]
@@ -55,17 +61,20 @@ impl Checker<'_> {
         };
         let own = own.as_ref().map(|(network, programs)| (*network, programs));
         let ladder = LADDERS[usize::from(self.problem.domain().dimension() > 1)];
-        let first =
-            ladder.iter().position(|&count| 5 * count >= 4 * width).unwrap_or(ladder.len() - 1);
-        let rungs = match own {
-            Some(_) => &ladder[1..2],
-            None => &ladder[first..ladder.len().min(USUAL_RUNGS.max(first + 2))],
+        let beyond = |(factor, least): (&f64, usize)| {
+            ((factor * width as f64) as usize).clamp(least, MOST_WAVES)
         };
+        let mut rungs: Vec<usize> = match own {
+            Some(_) => vec![ladder[1]],
+            None if width > 0 => BEYOND.iter().zip(ladder).map(beyond).collect(),
+            None => ladder.to_vec(),
+        };
+        rungs.dedup();
         let (mut rng, mut residual_wave_numbers) = (Rng::new(2, STREAM), None);
         for (index, &count) in rungs.iter().enumerate() {
             // Each field of a system needs enough waves of its own to show a mode that is free.
             let features =
-                corrector.features(trial, (count / fields).max(count.min(400) / 2), &mut rng)?;
+                corrector.features(trial, 0..(count / fields).max(count.min(400) / 2), &mut rng)?;
             let points =
                 self.fresh_points(features.network.shape.hidden()[0] * fields, own, &mut rng)?;
             let Some(mut correction) = corrector.correct(trial, &features, &points, own)? else {
@@ -97,10 +106,9 @@ impl Checker<'_> {
                 );
             }
             if is_small(leftover) || index + 1 == rungs.len() {
-                let largest = solved
-                    .iter()
-                    .zip(sizes)
-                    .map(|(solved, size)| solved + leftover * size)
+                let parts = solved.iter().zip(sizes).zip(self.rounding(trial)?);
+                let largest = parts
+                    .map(|((solved, size), rounding)| solved + leftover * size + rounding)
                     .collect();
                 return Ok(Some(Errors {
                     largest,
@@ -109,6 +117,26 @@ impl Checker<'_> {
             }
         }
         Ok(None)
+    }
+
+    /// By field, the noise in the values themselves, which large weights that cancel give rise to.
+    /// Over so short a step a second difference holds nothing else.
+    fn rounding(&self, trial: &Trial) -> Result<Vec<f64>, LossError> {
+        let (mut graph, bounds) = (self.problem.graph().clone(), self.problem.domain().bounds());
+        let fields: Vec<Expr> = (0..self.problem.names().fields.len())
+            .map(|field| graph.field(field, Derivative::VALUE))
+            .collect();
+        let evaluator = trial.evaluator(&graph, &fields)?;
+        let [a, b, c] = [0.0, 1.0, 2.0].map(|steps| {
+            let inward = |axis: usize, x: f64| {
+                x + steps * ROUNDING_STEP * (bounds[axis].0.midpoint(bounds[axis].1) - x)
+            };
+            evaluator.values(&self.interior.points.slice(0..ROUNDING_POINTS).mapped(inward))
+        });
+        let noise = |field| {
+            largest((field..a.len()).step_by(fields.len()).map(|i| a[i] - 2.0 * b[i] + c[i])) / 2.0
+        };
+        Ok((0..fields.len()).map(noise).collect())
     }
 
     /// Enough points for the unknowns. A network's residual is often confined, so half go to it.
@@ -121,21 +149,19 @@ impl Checker<'_> {
         let unknowns =
             waves + own.and_then(|(network, _)| free_layers(network)).map_or(0, |(_, count)| count);
         let interior = (POINTS_A_WEIGHT * unknowns / self.problem.equations().len()).max(512);
+        let spread = Spread::even(self.problem, interior);
         let Some((network, programs)) = own else {
-            return Spread { interior, crowding: knob("CROWD", 0.7), horizon: 1.0 }
-                .draw(self.problem, rng);
+            return Spread { crowding: CROWDING, ..spread }.draw(self.problem, rng);
         };
-        let (spread, interior) = (Spread::even(2 * interior), 2 * interior);
-        let affordable = (1usize << 27) / (network.weights.len() * interior);
-        let candidates = Spread::even(CANDIDATES_A_POINT.min(affordable).max(1) * interior)
-            .inside(self.problem, rng);
-        let points = spread.around(self.problem, candidates, rng)?;
+        let affordable = MOST_CANDIDATE_WORK / (network.weights.len() * interior);
+        let candidates =
+            spread.denser(affordable.clamp(2, CANDIDATES_A_POINT)).draw(self.problem, rng)?;
         let mut objective =
-            Objective::<f64>::new(programs, &network.shape, &points, self.corrector.weights());
+            Objective::<f64>::new(programs, &network.shape, &candidates, self.corrector.weights());
         objective.loss(&network.weights);
-        let chosen =
-            toward_large(points.interior(), &objective.interior_residuals(), interior, rng);
-        points.with_interior(chosen)
+        let (even, mut focus) = (spread.draw(self.problem, rng)?, Focus::default());
+        focus.update(&candidates, &objective.squares_by_point(), interior, Some(&even), rng);
+        focus.added_to(self.problem, even)
     }
 
     /// The error, as a share of the fields' sizes, that the residuals still cause after

@@ -23,7 +23,7 @@ const GRID_POINTS: usize = 9;
 /// `None` if no face has a given value, or the data cannot be blended smoothly: they clash at a
 /// corner, have a kink or a singularity, or are not periodic where the problem is.
 pub fn output(problem: &mut Problem, scales: &Scales, field: usize) -> Option<Expr> {
-    if problem.domain().dimension() > MOST_AXES || pinn_train::knob("BUILT", 1.0) == 0.0 {
+    if problem.domain().dimension() > MOST_AXES {
         return None;
     }
     let (mut data, mut conditions, bounds) =

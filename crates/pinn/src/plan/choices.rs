@@ -37,12 +37,18 @@ impl Choices {
         value
     }
 
-    /// The tables, in the order in which they were filled.
+    /// The tables that hold any choice.
     pub fn to_toml(&self) -> String {
-        let tables = self.0.chunk_by(|a, b| a.0 == b.0).map(|entries| {
-            let lines = entries.iter().map(|(_, key, value)| format!("{key} = {value}\n"));
-            format!("[{}]\n{}", entries[0].0, lines.collect::<String>())
-        });
-        tables.collect::<Vec<_>>().join("\n")
+        let table = |name: &str| {
+            let entries = self.0.iter().filter(|entry| entry.0 == name);
+            let lines: String =
+                entries.map(|(_, key, value)| format!("{key} = {value}\n")).collect();
+            (!lines.is_empty()).then(|| format!("[{name}]\n{lines}"))
+        };
+        ["network", "points", "loss", "train"]
+            .into_iter()
+            .filter_map(table)
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 }

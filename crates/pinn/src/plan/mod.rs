@@ -9,14 +9,15 @@ use pinn_geometry::Sampler;
 use pinn_loss::{PointPlan, Programs, RowWeights, Weight};
 use pinn_net::Shape;
 use pinn_problem::{HolderWeight, Keep, Optimizer, PointSet, Precision, Problem, Scales, short};
-use pinn_symbolic::TrialForm;
+use pinn_symbolic::{Activation, TrialForm};
 use pinn_train::knob;
-pub use trial_form::{output_names, wave_form};
+pub use trial_form::output_names;
 
 use crate::Error;
 
 /// Gauss-Newton starts small and grows. Gradient methods need room from the start.
 const SMALL_WIDTH: usize = 16;
+const SINE_WIDTH: usize = 48;
 const ROOMY_WIDTH: usize = 32;
 /// The largest Gram matrix that `auto` takes on, and the most entries of a Jacobian that it holds.
 pub const MOST_DENSE_SIDE: usize = 4000;
@@ -79,32 +80,37 @@ impl Plan {
         let asked = asked_method(&problem);
         let is_dense = asked.is_none_or(|method| method == Method::GaussNewton);
 
-        let depth = if is_dense && problem.domain().dimension() == 1 {
-            2
-        } else {
-            knob("DEPTH", 3.0) as usize
+        let (hidden, activation) = match problem.domain().dimension() {
+            _ if !is_dense => (vec![ROOMY_WIDTH; 3], Activation::Tanh),
+            1 => (vec![SMALL_WIDTH; 2], Activation::Tanh),
+            2 | 3 => (
+                vec![knob("WIDTH", SMALL_WIDTH as f64) as usize; knob("DEPTH", 4.0) as usize],
+                Activation::Tanh,
+            ),
+            // No network can resolve every direction here, but sines can find the few that matter.
+            _ if problem.network().hidden.is_none() => (vec![SINE_WIDTH], Activation::Sin),
+            _ => (Vec::new(), Activation::Tanh),
         };
-        let hidden =
-            vec![
-                if is_dense { knob("WIDTH", SMALL_WIDTH as f64) as usize } else { ROOMY_WIDTH };
-                depth
-            ];
         let hidden = choices.take("network", "hidden", problem.network().hidden.clone(), hidden);
-        let (form, wave_form) = (
-            trial_form::choose(&mut problem, &scales, &mut choices)?,
-            wave_form(&mut problem, &scales),
-        );
-        let shape = Shape::new(form.inputs.len(), &hidden, form.outputs.len())?;
-        let programs = Programs::new(&problem, &form)?;
+        let wave_form = trial_form::wave_form(&mut problem, &scales);
+        let activation = trial_form::activation(&problem, activation, &mut choices)?;
+        let inputs = trial_form::inputs(&mut problem, &scales, &wave_form.inputs, &mut choices);
+        let shape = Shape::new(inputs.len(), &hidden, wave_form.outputs.len())?;
 
         let interior = match is_dense && shape.weight_count() <= MOST_DENSE_SIDE {
             true => points_for(&problem, &shape),
-            false => GRADIENT_POINTS[usize::from(form.dimension > 1)],
+            false => GRADIENT_POINTS[usize::from(wave_form.dimension > 1)],
         };
         let points = point_plan(&problem, interior, &mut choices);
         let method = asked.unwrap_or_else(|| method_by_size(&problem, &shape, &points));
+        // Gauss-Newton meets conditions easily, and on fronts it does worse with them built in.
+        let build_in = method != Method::GaussNewton;
+        let outputs =
+            trial_form::outputs(&mut problem, &scales, &wave_form.outputs, build_in, &mut choices);
+        let form = TrialForm { dimension: wave_form.dimension, inputs, outputs, activation };
+        let programs = Programs::new(&problem, &form)?;
         let freedom = freedom(&problem, method, &mut choices);
-        let weights = row_weights(&problem, &scales, &mut choices)?;
+        let weights = row_weights(&problem, &scales, method, &mut choices)?;
 
         if train.optimizer.is_none() {
             let optimizer =
@@ -220,7 +226,7 @@ fn freedom(problem: &Problem, method: Method, choices: &mut Choices) -> Freedom 
     ) && !is_listed;
     let (is_open, by_face) = (
         train.steps.is_none(),
-        is_even && points.boundary.is_none() && loss.boundary_weight.is_none(),
+        is_even && !is_listed && points.boundary.is_none() && loss.boundary_weight.is_none(),
     );
     let network_is_open = network.hidden.is_none()
         && network.activation.is_none()
@@ -249,11 +255,14 @@ fn freedom(problem: &Problem, method: Method, choices: &mut Choices) -> Freedom 
 fn row_weights(
     problem: &Problem,
     scales: &Scales,
+    method: Method,
     choices: &mut Choices,
 ) -> Result<RowWeights, Error> {
+    // Heavy conditions cost Gauss-Newton nothing, but they slow gradient methods down.
+    let emphasis = if method == Method::GaussNewton { knob("EMPH", 100.0) } else { 1.0 };
     let natural = match has_penalty(problem) {
         true => RowWeights::uniform(problem, Weight::ONE, Weight::ONE),
-        false => RowWeights::natural(problem, scales, &scales.wave_numbers, knob("EMPH", 10.0)),
+        false => RowWeights::natural(problem, scales, &scales.wave_numbers, emphasis),
     };
     let natural: Vec<f64> = natural.0.iter().map(|weight| short(weight.get())).collect();
     let (equations, rest) = natural.split_at(problem.equations().len());

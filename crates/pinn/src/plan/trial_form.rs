@@ -35,38 +35,56 @@ pub fn wave_form(problem: &mut Problem, scales: &Scales) -> TrialForm {
     TrialForm { dimension: inputs.len(), inputs, outputs, activation: Activation::Sin }
 }
 
-pub fn choose(
-    problem: &mut Problem,
-    scales: &Scales,
+pub fn activation(
+    problem: &Problem,
+    default: Activation,
     choices: &mut Choices,
-) -> Result<TrialForm, Error> {
-    let (settings, plain) = (problem.network().clone(), wave_form(problem, scales));
-    let activation = settings.activation.as_deref().map(str::parse).transpose()?;
-    let activation = choices.take_word("network", "activation", activation, Activation::default());
-    let mut note = |problem: &Problem, key, exprs: Vec<Expr>, names: &Names| {
-        choices.note(
-            "network",
-            key,
-            exprs.iter().map(|&expr| problem.graph().print(expr, names)).collect::<Vec<_>>(),
-        );
-        exprs
-    };
-    let names = problem.names().clone();
-    let inputs = settings.inputs.unwrap_or_else(|| {
-        let inputs = inputs(problem, scales, &plain.inputs);
-        note(problem, "inputs", inputs, &names)
-    });
-    let outputs = settings.output.unwrap_or_else(|| {
-        let built = |(field, &plain): (usize, &Expr)| {
-            built_in::output(problem, scales, field).unwrap_or(plain)
-        };
-        let outputs = plain.outputs.iter().enumerate().map(built).collect();
-        note(problem, "output", outputs, &output_names(&names))
-    });
-    Ok(TrialForm { inputs, outputs, activation, ..plain })
+) -> Result<Activation, Error> {
+    let given = problem.network().activation.as_deref().map(str::parse).transpose()?;
+    Ok(choices.take_word("network", "activation", given, default))
 }
 
-fn inputs(problem: &mut Problem, scales: &Scales, centred: &[Expr]) -> Vec<Expr> {
+fn printed(problem: &Problem, exprs: &[Expr], names: &Names) -> Vec<String> {
+    exprs.iter().map(|&expr| problem.graph().print(expr, names)).collect()
+}
+
+pub fn inputs(
+    problem: &mut Problem,
+    scales: &Scales,
+    centred: &[Expr],
+    choices: &mut Choices,
+) -> Vec<Expr> {
+    problem.network().inputs.clone().unwrap_or_else(|| {
+        let inputs = chosen_inputs(problem, scales, centred);
+        choices.note("network", "inputs", printed(problem, &inputs, problem.names()));
+        inputs
+    })
+}
+
+/// `plain` serves for each field whose conditions are not built in.
+pub fn outputs(
+    problem: &mut Problem,
+    scales: &Scales,
+    plain: &[Expr],
+    build_in: bool,
+    choices: &mut Choices,
+) -> Vec<Expr> {
+    problem.network().output.clone().unwrap_or_else(|| {
+        let output = |(field, &plain): (usize, &Expr)| {
+            build_in.then(|| built_in::output(problem, scales, field)).flatten().unwrap_or(plain)
+        };
+        let outputs: Vec<Expr> = plain.iter().enumerate().map(output).collect();
+        choices.note(
+            "network",
+            "output",
+            printed(problem, &outputs, &output_names(problem.names())),
+        );
+        outputs
+    })
+}
+
+/// A periodic axis enters only through its cosine and sine.
+fn chosen_inputs(problem: &mut Problem, scales: &Scales, centred: &[Expr]) -> Vec<Expr> {
     let mut inputs = Vec::new();
     for (axis, &x) in centred.iter().enumerate() {
         let is_periodic = problem.periodic().iter().any(|periodic| periodic.axis == axis);

@@ -2,13 +2,13 @@
 //! redraw or add points, widen the network, start again, or stop.
 
 use pinn_geometry::{End, Face, Rng};
-use pinn_loss::{Collocation, LossError, Objective, Penalty, PointPlan, Spread, toward_large};
+use pinn_loss::{Collocation, Focus, LossError, Objective, Penalty, PointPlan, Spread};
 use pinn_net::{Network, Real, Shape};
 use pinn_problem::{Keep, PointSet, Problem};
 use pinn_train::{Budget, Diverged, Optimizer, Stop, knob};
 
 use super::schedule::{Change, Schedule};
-use super::{Candidate, Job, POINT_STREAM, WEIGHT_STREAM, reason_to_stop, waves};
+use super::{Candidate, Job, POINT_STREAM, WEIGHT_STREAM, reason_to_stop};
 use crate::Error;
 use crate::plan::{MOST_DENSE_SIDE, Method, Plan, count_of, points_for};
 
@@ -16,6 +16,8 @@ use crate::plan::{MOST_DENSE_SIDE, Method, Plan, count_of, points_for};
 const WARM_UP: u64 = 1000;
 /// Second-order methods do better from weights that keep the variance from layer to layer.
 const GAIN: f64 = 1.7;
+/// Of the interior points, when they are redrawn.
+const FOCUSED_SHARE: f64 = 0.6;
 const WIDENING: usize = 8;
 const MOST_POINTS: usize = 40_000;
 /// The most fresh points that a round is judged and redrawn from, unless it has more itself.
@@ -30,6 +32,7 @@ struct Trainer<'a, T> {
     optimizer: Box<dyn Optimizer<T>>,
     make_optimizer: MakeOptimizer<T>,
     interior: usize,
+    focus: Focus,
     schedule: Schedule,
     weight_rng: Rng,
     point_rng: Rng,
@@ -39,7 +42,7 @@ struct Trainer<'a, T> {
 struct Survey {
     points: Collocation,
     loss: f64,
-    residuals: Vec<f64>,
+    squares: Vec<Vec<f64>>,
 }
 
 pub(super) fn train<T: Real>(
@@ -48,13 +51,12 @@ pub(super) fn train<T: Real>(
 ) -> Result<(Candidate, Stop), Error> {
     let (plan, promised) = (job.plan, job.plan.problem.train().steps);
     let mut trainer = Trainer::new(plan, job.seed, make_optimizer);
-    let mut points = trainer.draw(trainer.interior)?;
+    let mut points = trainer.first_points()?;
     let mut objective = trainer.objective(&points)?;
     let mut best: Option<(f64, Candidate)> = None;
-    let mut goal =
-        if promised.is_none() { waves::aim(job, job.checker()?.corrector()) } else { 0.0 };
+    let mut goal = if promised.is_none() { job.aim()? } else { 0.0 };
     loop {
-        let (candidate, stop) = trainer.round(job, &mut objective, &points)?;
+        let (mut candidate, stop) = trainer.round(job, &mut objective, &points)?;
         let is_last =
             matches!(stop, Stop::Seconds | Stop::Interrupted) || promised == Some(job.steps);
         let is_free = promised.is_none() || plan.freedom.redraw;
@@ -71,13 +73,13 @@ pub(super) fn train<T: Real>(
 
         let is_whole = trainer.schedule.horizon == 1.0;
         if promised.is_none() && !is_last && is_whole && fresh.sqrt() <= goal {
-            let estimated = job.estimate(&candidate)?;
+            let estimated = job.estimate(&mut candidate)?;
             job.trace(format_args!(
                 "shortfall {:.1e} {:?}",
                 estimated.shortfall,
                 estimated.doubts()
             ));
-            if let Some(stop) = reason_to_stop(&estimated) {
+            if let Some(stop) = reason_to_stop(estimated) {
                 return Ok((candidate, stop));
             }
             goal = fresh.sqrt() * (0.7 / estimated.shortfall).clamp(0.2, 0.85);
@@ -136,6 +138,7 @@ impl<'a, T: Real> Trainer<'a, T> {
             optimizer,
             make_optimizer,
             interior,
+            focus: Focus::default(),
             schedule,
             weight_rng,
             point_rng,
@@ -156,27 +159,25 @@ impl<'a, T: Real> Trainer<'a, T> {
         Network { form: plan.form.clone(), shape: shape.clone(), weights }
     }
 
-    /// `count` interior points, and those of the conditions.
-    fn draw(&mut self, count: usize) -> Result<Collocation, LossError> {
-        let (plan, horizon) = (self.plan, self.schedule.horizon);
-        let is_listed =
-            matches!(plan.points.interior, PointSet::Listed(_)) && count == self.interior;
-        if plan.freedom.by_face && !is_listed {
-            let interior = Spread { horizon, ..Spread::even(count) }
-                .inside(&plan.problem, &mut self.point_rng);
-            return Spread { horizon, ..Spread::even(self.interior) }.around(
-                &plan.problem,
-                interior,
-                &mut self.point_rng,
-            );
+    fn first_points(&mut self) -> Result<Collocation, LossError> {
+        match self.plan.points.interior {
+            PointSet::Listed(_) => {
+                Collocation::draw(&self.plan.problem, &self.plan.points, &mut self.point_rng)
+            }
+            PointSet::Count(_) => self.draw(self.interior, 1),
         }
-        let interior =
-            if is_listed { plan.points.interior.clone() } else { PointSet::Count(count) };
-        Collocation::draw(
-            &plan.problem,
-            &PointPlan { interior, ..plan.points.clone() },
-            &mut self.point_rng,
-        )
+    }
+
+    /// `factor` times `count` interior points, and those of the conditions.
+    fn draw(&mut self, count: usize, factor: usize) -> Result<Collocation, LossError> {
+        let (Plan { problem, points, freedom, .. }, horizon) = (self.plan, self.schedule.horizon);
+        if freedom.by_face {
+            return Spread { horizon, ..Spread::even(problem, count) }
+                .denser(factor)
+                .draw(problem, &mut self.point_rng);
+        }
+        let interior = PointSet::Count(factor * count);
+        Collocation::draw(problem, &PointPlan { interior, ..points.clone() }, &mut self.point_rng)
     }
 
     fn objective(&self, points: &Collocation) -> Result<Objective<T>, LossError> {
@@ -203,7 +204,7 @@ impl<'a, T: Real> Trainer<'a, T> {
             _ if promised.is_some() && !self.plan.freedom.redraw => u64::MAX,
             Method::Adam => 500,
             Method::Lbfgs => 200,
-            Method::GaussNewton => knob("ROUND", 10.0) as u64,
+            Method::GaussNewton => knob("ROUND", 4.0) as u64,
         };
         length.min(promised.map_or(u64::MAX, |steps| steps - job.steps))
     }
@@ -236,15 +237,22 @@ impl<'a, T: Real> Trainer<'a, T> {
             (self.network.clone(), self.optimizer.name(), job.steps + round.kept_step);
         job.steps += round.steps;
         Ok((
-            Candidate { network, points: points.clone(), method, loss: round.loss, step },
+            Candidate {
+                network,
+                points: points.clone(),
+                method,
+                loss: round.loss,
+                step,
+                estimated: None,
+            },
             round.stop,
         ))
     }
 
     fn survey(&mut self) -> Result<Survey, LossError> {
         let factor = if self.plan.freedom.redraw { knob("CAND", 10.0) as usize } else { 2 };
-        let points = self
-            .draw((factor * self.interior).clamp(1024, MOST_CANDIDATES).max(self.interior + 1))?;
+        let points =
+            self.draw(self.interior, factor.min(MOST_CANDIDATES / self.interior).max(1))?;
         let mut objective = Objective::<f64>::new(
             &self.plan.programs,
             &self.network.shape,
@@ -253,7 +261,7 @@ impl<'a, T: Real> Trainer<'a, T> {
         );
         Ok(Survey {
             loss: objective.loss(&self.network.weights),
-            residuals: objective.interior_residuals(),
+            squares: objective.squares_by_point(),
             points,
         })
     }
@@ -269,13 +277,15 @@ impl<'a, T: Real> Trainer<'a, T> {
             return if self.interior == old.interior().len() {
                 Ok(old)
             } else {
-                self.draw(self.interior)
+                self.draw(self.interior, 1)
             };
         }
-        let Survey { points, residuals, .. } = if is_current { survey } else { self.survey()? };
-        let sizes: Vec<f64> = residuals.iter().map(|r| r.powf(knob("POW", 1.0))).collect();
-        let chosen = toward_large(points.interior(), &sizes, self.interior, &mut self.point_rng);
-        points.with_interior(chosen)
+        let survey = if is_current { survey } else { self.survey()? };
+        let focused = (FOCUSED_SHARE * self.interior as f64) as usize;
+        let even = self.draw(self.interior - focused, 1)?;
+        let like = self.plan.freedom.by_face.then_some(&even);
+        self.focus.update(&survey.points, &survey.squares, focused, like, &mut self.point_rng);
+        self.focus.added_to(&self.plan.problem, even)
     }
 
     /// Makes the change, or the nearest one that the problem allows. False if it allows none.
@@ -286,7 +296,11 @@ impl<'a, T: Real> Trainer<'a, T> {
             self.optimizer =
                 (self.make_optimizer)(self.method, shape.weight_count(), self.plan.learning_rate);
         }
-        let wider: Vec<usize> = shape.hidden().iter().map(|width| width + WIDENING).collect();
+        let wider: Vec<usize> = shape
+            .hidden()
+            .iter()
+            .map(|width| width + WIDENING.max((width / 4).next_multiple_of(WIDENING)))
+            .collect();
         let may_widen = freedom.widen
             && Shape::new(shape.inputs(), &wider, shape.outputs())?.weight_count()
                 <= MOST_DENSE_SIDE;

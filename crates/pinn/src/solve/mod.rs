@@ -12,7 +12,7 @@ use pinn_eval::{Checker, Estimated};
 use pinn_geometry::Rng;
 use pinn_loss::{Collocation, PointPlan};
 use pinn_net::{Network, Real, Trial};
-use pinn_problem::{Precision, Problem};
+use pinn_problem::{Precision, Problem, Tolerance};
 use pinn_train::{Adam, GaussNewton, Lbfgs, Optimizer, Stop, Training, knob};
 
 use crate::plan::{Method, Plan};
@@ -69,6 +69,7 @@ struct Candidate {
     method: &'static str,
     loss: f64,
     step: u64,
+    estimated: Option<Estimated>,
 }
 
 /// One seed's budget and progress.
@@ -91,10 +92,25 @@ impl<'a> Job<'a> {
         Ok(self.checker.get_or_init(|| checker))
     }
 
-    fn estimate(&self, candidate: &Candidate) -> Result<Estimated, Error> {
-        Ok(self
-            .checker()?
-            .estimate(&Trial::Network(candidate.network.clone()), Some(&candidate.points))?)
+    fn estimate<'c>(&self, candidate: &'c mut Candidate) -> Result<&'c Estimated, Error> {
+        let estimated = match candidate.estimated.take() {
+            Some(estimated) => estimated,
+            None => self
+                .checker()?
+                .estimate(&Trial::Network(candidate.network.clone()), Some(&candidate.points))?,
+        };
+        Ok(candidate.estimated.insert(estimated))
+    }
+
+    /// The tolerance as a share of the fields' sizes.
+    fn aim(&self) -> Result<f64, Error> {
+        let sizes = &self.checker()?.corrector().scales().sizes;
+        Ok(match self.plan.problem.tolerance() {
+            Tolerance::Relative(tolerance) => *tolerance,
+            Tolerance::Absolute(each) => {
+                each.iter().zip(sizes).map(|(each, size)| each / size).fold(f64::INFINITY, f64::min)
+            }
+        })
     }
 
     /// Reports the state after `steps` more steps. The clock may end a run, but decides nothing else.
@@ -134,7 +150,7 @@ pub(crate) fn run(plan: &Plan, seed: u64, observer: Observer) -> Result<Solution
         let checker = OnceLock::new();
         let mut job =
             Job { plan, seed, observer, start: Instant::now(), steps: 0, checker: &checker };
-        let (Candidate { network, points, method, loss, step }, stop) = train(&mut job)?;
+        let (Candidate { network, points, method, loss, step, estimated }, stop) = train(&mut job)?;
         let seconds = job.start.elapsed().as_secs_f64();
         let training = Training {
             method: method.to_string(),
@@ -150,6 +166,7 @@ pub(crate) fn run(plan: &Plan, seed: u64, observer: Observer) -> Result<Solution
             trial: Trial::Network(network),
             training: Some(training),
             points: Some(points),
+            estimated,
         })
     })
 }
@@ -160,22 +177,19 @@ fn train(job: &mut Job) -> Result<(Candidate, Stop), Error> {
     if let Some((waves, stop)) = waves.clone().zip(stop) {
         return Ok((waves, stop));
     }
-    let (deep, stop) = match job.plan.precision {
+    let (mut deep, stop) = match job.plan.precision {
         Precision::F32 => deep::train::<f32>(job, gradient_optimizer)?,
         Precision::F64 => deep::train::<f64>(job, |method, count, rate| match method {
             Method::GaussNewton => Box::new(GaussNewton::default()),
             _ => gradient_optimizer(method, count, rate),
         })?,
     };
-    match waves {
-        Some(waves)
-            if stop != Stop::Tolerance
-                && job.estimate(&waves)?.shortfall < job.estimate(&deep)?.shortfall =>
-        {
-            Ok((waves, stop))
-        }
-        _ => Ok((deep, stop)),
+    if let Some(mut waves) = waves.filter(|_| stop != Stop::Tolerance)
+        && job.estimate(&mut waves)?.shortfall < job.estimate(&mut deep)?.shortfall
+    {
+        return Ok((waves, stop));
     }
+    Ok((deep, stop))
 }
 
 fn gradient_optimizer<T: Real>(

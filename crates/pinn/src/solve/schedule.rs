@@ -3,7 +3,7 @@
 use pinn_train::knob;
 
 /// A time window is solved well enough to extend once its root loss is below this.
-const WINDOW_LOSS: f64 = 3e-3;
+const WINDOW_LOSS: f64 = 5e-3;
 const FIRST_HORIZON: f64 = 0.25;
 /// Fresh points disagree with the trained ones if their loss is this many times larger.
 const GAP: f64 = 9.0;
@@ -55,13 +55,13 @@ impl Schedule {
             return Change::None;
         }
         self.gaps = if fresh <= GAP * trained { 0 } else { self.gaps + 1 };
-        if self.gaps == 2 {
+        if self.gaps == 5 {
             self.gaps = 0;
             return Change::MorePoints;
         }
         let low = self.lows.last().map_or(root, |low| low.min(root));
         self.lows.push(low);
-        let span = knob("SPAN", 8.0) as usize;
+        let span = knob("SPAN", 20.0) as usize;
         let Some(earlier) = self.lows.len().checked_sub(span + 1).map(|index| self.lows[index])
         else {
             return Change::None;

@@ -1,154 +1,135 @@
 //! One hidden layer of sines, of which only the output weights are solved for.
 //!
-//! Each stage adds more and shorter waves, fitted to the error of those before. A linear problem
-//! takes one least-squares solve a stage, and a nonlinear one a few Newton steps. Smooth solutions
-//! converge spectrally; for the rest this gives up within seconds.
+//! Each stage adds shorter waves. A linear problem takes one least-squares solve a stage, and a
+//! nonlinear one a few Newton steps. Smooth solutions converge spectrally; for the rest this gives
+//! up within seconds.
 
 use std::ops::ControlFlow;
 
-use pinn_eval::{Corrector, Features};
+use pinn_expr::Expr;
 use pinn_geometry::Rng;
-use pinn_loss::{Collocation, Objective, Programs, Spread};
+use pinn_loss::{CROWDING, Collocation, Objective, Programs, Spread};
 use pinn_net::{Network, Trial};
-use pinn_problem::Tolerance;
-use pinn_train::{Stop, knob};
+use pinn_train::{Stop, fit_output_layer, knob};
 
 use super::{Candidate, Job, WAVE_STREAM, reason_to_stop};
 use crate::Error;
 
 /// Waves in the first stage: on a line, and in more dimensions.
 const FIRST_WAVES: [usize; 2] = [24, 64];
-/// The most output weights in a stage.
-const MOST_WEIGHTS: [usize; 2] = [1600, 4200];
-/// A stage is kept only if it divides the loss by this. Waves that are too long for the solution
-/// lower it a little, with huge weights that later stages would have to cancel.
-const WORTHWHILE_GAIN: f64 = 9.0;
-/// From this many waves on, a nonlinear problem must gain at every stage: each costs several solves.
-const COSTLY_WAVES: [usize; 2] = [700, 250];
+/// The most output weights.
+const MOST_WEIGHTS: [usize; 2] = [1000, 3600];
+/// From this many waves on, each stage must divide the root loss by `LEAST_GAIN`. A linear problem
+/// that has not begun to converge goes on, since it may yet resolve a short wave.
+const COSTLY_WAVES: [usize; 2] = [300, 200];
+const LEAST_GAIN: f64 = 3.0;
+const UNRESOLVED_LOSS: f64 = 0.03;
+/// The ridge on the output weights, as a share of the tolerance.
+const RIDGE: f64 = 1e-5;
 const NEWTON_STEPS: usize = 12;
-const HALVINGS: usize = 6;
+const HALVINGS: i32 = 6;
 
-/// The best network, if any stage was kept, and the reason to stop there, if there is one.
+/// The best network, if any has a finite loss, and the reason to stop there, if there is one.
 pub(super) fn train(job: &mut Job) -> Result<(Option<Candidate>, Option<Stop>), Error> {
     let (plan, corrector) = (job.plan, job.checker()?.corrector());
     let (problem, kind) = (&plan.problem, usize::from(plan.form.dimension > 1));
     let programs = Programs::new(problem, &plan.wave_form)?;
     let (mut rng, fields) = (Rng::new(job.seed, WAVE_STREAM), plan.form.outputs.len());
-    let mut best: Option<Candidate> = None;
-    // The shortfall that a root loss of 1 is expected to mean.
-    let mut shortfall_per_loss = 0.1 / aim(job, corrector);
-    let counts = std::iter::successors(Some(FIRST_WAVES[kind]), |count| Some(2 * count));
+    let (mut last, mut goal): (Option<Candidate>, _) = (None, job.aim()?);
+    let counts = std::iter::successors(Some(FIRST_WAVES[kind]), |count| {
+        Some((count * 3 / 2).next_multiple_of(8))
+    });
     for count in counts.take_while(|count| count * fields <= MOST_WEIGHTS[kind]) {
-        let base = best.as_ref().map(|best| &best.network);
-        let resting = Trial::Formulas {
-            dimension: plan.form.dimension,
-            fields: vec![pinn_expr::Expr::ZERO; fields],
-        };
-        let features = corrector.features(
-            &base.map_or(resting, |base| Trial::Network(base.clone())),
-            count,
-            &mut rng,
-        )?;
+        let resting =
+            Trial::Formulas { dimension: plan.form.dimension, fields: vec![Expr::ZERO; fields] };
+        let (base, last_loss) = (
+            last.as_ref().map(|last| &last.network),
+            last.as_ref().map_or(f64::INFINITY, |last| last.loss),
+        );
+        let guide = base
+            .filter(|_| last_loss.sqrt() < UNRESOLVED_LOSS)
+            .map_or(resting, |base| Trial::Network(base.clone()));
+        let added = corrector
+            .features(&guide, base.map_or(0, |base| base.shape.hidden()[0])..count, &mut rng)?
+            .network;
+        let added = Network { form: plan.wave_form.clone(), ..added };
+        let network = base.map_or(Ok(added.clone()), |base| base.joined(&added))?;
         let interior = ((knob("WPP", 2.5) * count as f64) as usize).max(256);
-        let points = Spread { interior, crowding: knob("CROWD", 0.7), horizon: 1.0 }
+        let points = Spread { crowding: CROWDING, ..Spread::even(problem, interior) }
             .draw(problem, &mut rng)?;
-        let (stage, before, stop) = fit(job, &programs, base, &features, points)?;
+        let (mut stage, stop) = fit(job, &programs, network, points)?;
+        let root = stage.loss.sqrt();
         job.trace(format_args!(
-            "waves {count} reach {:.1?} rms {:.1e} -> {:.1e}",
-            features.reach,
-            before.sqrt(),
-            stage.loss.sqrt()
+            "waves {count} rms {root:.1e} weights {:.1e}",
+            pinn_eval::largest(stage.network.weights.iter().copied())
         ));
-
-        let is_kept = stage.loss.is_finite() && (stage.loss * WORTHWHILE_GAIN <= before);
-        if is_kept && stop.is_none() && stage.loss.sqrt() * shortfall_per_loss <= 1.0 {
-            let estimated = job.estimate(&stage)?;
+        if stop.is_some() || !root.is_finite() {
+            return Ok((last, stop));
+        }
+        if root <= goal {
+            let estimated = job.estimate(&mut stage)?;
             job.trace(format_args!(
                 "shortfall {:.1e} {:?}",
                 estimated.shortfall,
                 estimated.doubts()
             ));
-            if let Some(stop) = reason_to_stop(&estimated) {
+            if let Some(stop) = reason_to_stop(estimated) {
                 return Ok((Some(stage), Some(stop)));
             }
-            shortfall_per_loss = shortfall_per_loss
-                .max((estimated.shortfall / stage.loss.sqrt() / 4.0).min(1e3 * shortfall_per_loss));
+            goal = root / estimated.shortfall.clamp(1.0, 1e3);
         }
-        if is_kept {
-            best = Some(stage);
-        }
-        if stop.is_some()
-            || !before.is_finite()
-            || (!is_kept && !corrector.is_linear() && count >= COSTLY_WAVES[kind])
+        let may_resolve = corrector.is_linear() && root > UNRESOLVED_LOSS;
+        last = Some(stage);
+        if count >= COSTLY_WAVES[kind]
+            && root * knob("LG", LEAST_GAIN) > last_loss.sqrt()
+            && !may_resolve
         {
-            return Ok((best, stop));
+            break;
         }
     }
-    Ok((best, None))
+    Ok((last, None))
 }
 
-/// The tolerance as a share of the fields' sizes.
-pub(super) fn aim(job: &Job, corrector: &Corrector) -> f64 {
-    match job.plan.problem.tolerance() {
-        Tolerance::Relative(tolerance) => *tolerance,
-        Tolerance::Absolute(each) => each
-            .iter()
-            .zip(&corrector.scales().sizes)
-            .map(|(each, size)| each / size)
-            .fold(f64::INFINITY, f64::min),
-    }
-}
-
-/// `base` with `features` added and fitted, and the loss before that.
+/// Newton's method on the output weights, with the step halved until the loss falls.
 fn fit(
     job: &mut Job,
     programs: &Programs,
-    base: Option<&Network>,
-    features: &Features,
+    mut network: Network,
     points: Collocation,
-) -> Result<(Candidate, f64, Option<Stop>), Error> {
-    let corrector = job.checker()?.corrector();
-    let mut added = Network { form: job.plan.wave_form.clone(), ..features.network.clone() };
-    let whole = |added: &Network| base.map_or(Ok(added.clone()), |base| base.joined(added));
-    let first_output = added.shape.layers().last().map_or(0, |layer| layer.matrix.start);
-    let mut network = whole(&added)?;
+) -> Result<(Candidate, Option<Stop>), Error> {
+    let (corrector, ridge) = (job.checker()?.corrector(), knob("WRIDGE", RIDGE) * job.aim()?);
     let mut objective =
         Objective::<f64>::new(programs, &network.shape, &points, corrector.weights());
-    let before = objective.loss(&network.weights);
-    let (mut loss, mut stop) = (before, None);
-    for _ in 0..if corrector.is_linear() { 1 } else { NEWTON_STEPS } {
+    let (mut loss, mut stop) = (objective.loss(&network.weights), None);
+    for _ in 0..NEWTON_STEPS {
         if let ControlFlow::Break(reason) = job.observe(0, loss) {
             stop = Some(reason);
             break;
         }
-        let Some(correction) =
-            corrector.correct(&Trial::Network(network.clone()), features, &points, None)?
-        else {
-            break;
-        };
+        let Some(target) = fit_output_layer(&mut objective, &network, ridge) else { break };
         job.steps += 1;
-        let (start, last_loss) = (added.weights.clone(), loss);
-        for share in (0..HALVINGS as i32).map(|halvings| 0.5f64.powi(halvings)) {
-            let mut moved = Network { weights: start.clone(), ..added.clone() };
-            let changes = moved.weights[first_output..]
-                .iter_mut()
-                .zip(&correction.waves.weights[first_output..]);
-            changes.for_each(|(weight, change)| *weight += share * change);
-            let trial = whole(&moved)?;
-            let trial_loss = objective.loss(&trial.weights);
-            if trial_loss < loss {
-                (added, network, loss) = (moved, trial, trial_loss);
-                break;
-            }
-        }
-        // These waves can do little better than the linearised problem says.
-        if loss == last_loss || loss <= 2.0 * correction.after.iter().sum::<f64>() {
+        let toward = |halvings: i32| {
+            let part = |(from, to): (&f64, &f64)| to + (1.0 - 0.5f64.powi(halvings)) * (from - to);
+            let weights: Vec<f64> = network.weights.iter().zip(&target).map(part).collect();
+            Some((objective.loss(&weights), weights, halvings)).filter(|moved| moved.0 < loss)
+        };
+        let Some((new_loss, weights, halvings)) = (0..HALVINGS).find_map(toward) else { break };
+        // What a step leaves through nonlinearity is about the square of the residual before it.
+        let has_converged = halvings == 0 && loss < 0.1 * new_loss.sqrt() || new_loss > 0.8 * loss;
+        (network.weights, loss) = (weights, new_loss);
+        if corrector.is_linear() || has_converged {
             break;
         }
     }
     Ok((
-        Candidate { network, points, method: "least-squares", loss, step: job.steps },
-        before,
+        Candidate {
+            network,
+            points,
+            method: "least-squares",
+            loss,
+            step: job.steps,
+            estimated: None,
+        },
         stop,
     ))
 }
