@@ -143,15 +143,30 @@ impl Graph {
 
     /// The total derivative along the coordinate `axis`; `u_x` becomes `u_xx`.
     pub fn differentiate(&mut self, expr: Expr, axis: usize) -> Result<Expr, DifferentiateError> {
-        let tangents =
-            self.push_forward(&[expr], Jumps::Refuse, |graph, variable| match variable {
-                Variable::Coordinate(other) => Ok(graph.integer((other == axis).into())),
-                Variable::Field(index, derivative) => {
-                    let higher = derivative.then(axis).ok_or(DifferentiateError::OrderTooHigh)?;
-                    Ok(graph.field(index, higher))
-                }
-                _ => Err(DifferentiateError::Unknown(variable)),
-            })?;
+        self.along_axis(expr, axis, Jumps::Refuse)
+    }
+
+    /// [`Graph::differentiate`] for a continuous function with kinks, almost everywhere. An `if` is
+    /// differentiated branch by branch, and the normal is constant, as on a flat face.
+    pub fn slope(&mut self, expr: Expr, axis: usize) -> Result<Expr, DifferentiateError> {
+        self.along_axis(expr, axis, Jumps::Ignore)
+    }
+
+    fn along_axis(
+        &mut self,
+        expr: Expr,
+        axis: usize,
+        jumps: Jumps,
+    ) -> Result<Expr, DifferentiateError> {
+        let tangents = self.push_forward(&[expr], jumps, |graph, variable| match variable {
+            Variable::Coordinate(other) => Ok(graph.integer((other == axis).into())),
+            Variable::Field(index, derivative) => {
+                let higher = derivative.then(axis).ok_or(DifferentiateError::OrderTooHigh)?;
+                Ok(graph.field(index, higher))
+            }
+            Variable::Normal(_) if jumps == Jumps::Ignore => Ok(Expr::ZERO),
+            _ => Err(DifferentiateError::Unknown(variable)),
+        })?;
         Ok(tangents[0])
     }
 

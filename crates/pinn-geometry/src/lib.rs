@@ -22,6 +22,7 @@ mod cell;
 mod domain;
 mod grid;
 mod patch;
+mod piece;
 mod place;
 mod points;
 mod rng;
@@ -35,6 +36,7 @@ pub use boundary::{
 pub use cell::Cell;
 pub use domain::{Domain, DomainError, End, Face, Location, LocationError, Pin};
 pub use grid::Grid;
+pub use piece::Piece;
 pub use place::{FacePart, Place, PlaceError};
 pub use points::Points;
 pub use rng::Rng;

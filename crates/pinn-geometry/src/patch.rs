@@ -19,7 +19,8 @@ pub(crate) struct Patch {
     pub normal: Option<Vec<f64>>,
     /// Coordinates that the filter compares with constants, and those constants.
     pub cuts: Vec<(usize, f64)>,
-    filter: Option<Tape>,
+    /// `None` if it keeps all of the box.
+    pub filter: Option<Tape>,
 }
 
 impl Patch {

@@ -98,6 +98,14 @@ pub enum LossError {
     /// The trial function cannot be evaluated.
     #[error(transparent)]
     Trial(#[from] pinn_net::NetError),
+    /// The expression in a seminorm cannot be applied to the trial function.
+    #[error("in the Hölder seminorm of `{name}`: {cause}")]
+    Seminorm {
+        /// The expression.
+        name: String,
+        /// The reason.
+        cause: pinn_net::NetError,
+    },
     /// A tensor operation failed.
     #[error(transparent)]
     Candle(#[from] candle_core::Error),

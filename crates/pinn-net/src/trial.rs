@@ -73,19 +73,34 @@ impl Trial {
             Self::Network(network) => (network.form.dimension, &[][..]),
             Self::Formulas { dimension, fields } => (*dimension, &fields[..]),
         };
-        let (mut graph, mut derivatives) = (graph.clone(), HashMap::new());
-        for variable in graph.variables(rows) {
-            if let Variable::Field(field, derivative) = variable {
-                derivatives
-                    .insert(graph.variable(variable), graph.derive(fields[field], derivative)?);
-            }
-        }
-        let rows = graph.substitute(rows, &derivatives);
-        let variables =
-            (0..dimension).map(Variable::Coordinate).chain((0..dimension).map(Variable::Normal));
-        let inputs: Vec<_> = variables.map(|variable| graph.variable(variable)).collect();
+        let mut graph = graph.clone();
+        let rows = with_fields(&mut graph, rows, fields)?;
+        let inputs = point_inputs(&mut graph, dimension);
         Ok(Evaluator(Method::Tape(Tape::new(&graph, &inputs, &rows))))
     }
+}
+
+/// `rows` with each field, and each derivative of one, written in terms of its formula.
+pub(crate) fn with_fields(
+    graph: &mut Graph,
+    rows: &[Expr],
+    formulas: &[Expr],
+) -> Result<Vec<Expr>, NetError> {
+    let mut derivatives = HashMap::new();
+    for variable in graph.variables(rows) {
+        if let Variable::Field(field, derivative) = variable {
+            derivatives
+                .insert(graph.variable(variable), graph.derive(formulas[field], derivative)?);
+        }
+    }
+    Ok(graph.substitute(rows, &derivatives))
+}
+
+/// The coordinates, then the normal.
+pub(crate) fn point_inputs(graph: &mut Graph, dimension: usize) -> Vec<Expr> {
+    let variables =
+        (0..dimension).map(Variable::Coordinate).chain((0..dimension).map(Variable::Normal));
+    variables.map(|variable| graph.variable(variable)).collect()
 }
 
 impl Evaluator<'_> {

@@ -1,11 +1,31 @@
 //! Hölder seminorms, enclosed from both sides.
+//!
+//! The lower end is the quotient of one pair, which [`search`] finds in floats and then confirms
+//! with enclosures. The upper end comes from [`refine`]: branch and bound over pairs of the cells of
+//! a [`cover`], each bounded in [`quotient`].
+
+mod cover;
+mod exact;
+mod infinite;
+mod quotient;
+mod refine;
+mod rough;
+mod search;
+mod set;
+mod subject;
 
 use pinn_expr::{Expr, Graph};
 use pinn_geometry::Place;
-use pinn_net::Trial;
+use pinn_net::{NetError, Trial};
 use pinn_problem::Problem;
 
-use crate::LossError;
+use crate::{LossError, NotFinite, describe_point};
+use search::Search;
+use set::Set;
+use subject::Subject;
+
+/// How much of a long expression a message shows.
+const SHOWN_BYTES: usize = 200;
 
 /// The exponent alpha of a Hölder seminorm: above 0 and at most 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -46,14 +66,41 @@ pub enum Region<'a> {
 
 /// Encloses the supremum of `|v(x) - v(y)| / |x - y|^alpha` over `region`, where `v` is `expr` with
 /// the fields of `trial`. `graph` is the problem's, or a later clone of it.
+///
+/// Both ends are rigorous. The work is bounded by a count, and ends early once they are within 1%.
+/// It is an error if `v` lacks a derivative that it uses, or is found not to be finite.
 pub fn seminorm(
-    _problem: &Problem,
+    problem: &Problem,
     graph: &Graph,
-    _trial: &Trial,
+    trial: &Trial,
     expr: Expr,
-    _region: Region,
-    _alpha: HolderExponent,
+    region: Region,
+    alpha: HolderExponent,
 ) -> Result<Enclosure, LossError> {
-    let upper = if graph.constant_value(expr).is_some() { 0.0 } else { f64::INFINITY };
-    Ok(Enclosure { lower: 0.0, upper })
+    let name = || graph.print_within(expr, problem.names(), SHOWN_BYTES);
+    let not_smooth = |cause: NetError| LossError::Seminorm { name: name(), cause };
+    let not_finite = |point: Vec<f64>| NotFinite {
+        name: name(),
+        point: describe_point(problem.names(), &point),
+        cause: "a Hölder seminorm needs a value at every point; correct the formula or the domain"
+            .to_string(),
+    };
+    let set = Set::new(graph, problem.domain(), region);
+    let mut expansion = trial.expand(graph, &[expr]).map_err(not_smooth)?;
+    if set.is_one_point() || exact::is_constant(&mut expansion, &set) {
+        return Ok(Enclosure { lower: 0.0, upper: 0.0 });
+    }
+    let subject = Subject::new(&mut expansion, &set).map_err(not_smooth)?;
+    let evaluator = trial.evaluator(graph, &[expr]).map_err(not_smooth)?;
+    let mut search = Search::new(&subject, evaluator, alpha);
+    search.survey().map_err(not_finite)?;
+    let infinite = Enclosure { lower: f64::INFINITY, upper: f64::INFINITY };
+    if infinite::jumps_at_edge(&subject) {
+        return Ok(infinite);
+    }
+    let (upper, blamed) = refine::upper_bound(&subject, &mut search, alpha);
+    if blamed.is_some_and(|cell| infinite::is_proved_near(&mut expansion, &subject, &cell)) {
+        return Ok(infinite);
+    }
+    Ok(Enclosure { lower: search.lower(), upper })
 }

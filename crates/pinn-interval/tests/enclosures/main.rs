@@ -1,0 +1,51 @@
+//! Enclosures against values computed with 256 bits.
+
+mod formulas;
+mod networks;
+mod operations;
+mod oracle;
+mod suprema;
+
+use pinn_expr::{Function, Op};
+use pinn_interval::{Interval, TaylorModel};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use oracle::{Real, real};
+
+fn config(cases: u32) -> ProptestConfig {
+    let rng_seed = RngSeed::Fixed(1);
+    ProptestConfig { cases, rng_seed, failure_persistence: None, ..ProptestConfig::default() }
+}
+
+fn every_op() -> Vec<Op> {
+    let plain = [Op::Neg, Op::Add, Op::Sub, Op::Mul, Op::Div, Op::Pow];
+    let powers = [-3, -2, 0, 2, 3, 7].map(Op::PowInt);
+    [&plain[..], &powers, &Function::ALL.map(Op::Call), &[Op::IfLess, Op::IfLessOrEqual]].concat()
+}
+
+/// Whether an enclosure, if there is one, holds `value`. None may hold an undefined value.
+fn holds(enclosure: Interval, value: &Real) -> bool {
+    !enclosure.is_defined()
+        || (real(enclosure.lower()) <= *value && *value <= real(enclosure.upper()))
+}
+
+/// Whether both the range and the linear form hold `value` where the variables are `at`.
+fn model_holds(model: &TaylorModel, at: &[f64], value: &Real) -> bool {
+    let (offset, slopes) = model.linear_form(at.len());
+    let term = |(&slope, &at): (&f64, &f64)| real(slope).mul_full_prec(&real(at));
+    let rest = slopes.iter().zip(at).map(term).fold(value.clone(), |a, b| oracle::minus(&a, &b));
+    holds(model.range(), value) && holds(offset, &rest)
+}
+
+/// Places within a cell, its ends among them.
+fn position() -> impl Strategy<Value = f64> {
+    prop_oneof![Just(-1.0), Just(1.0), -1.0..1.0]
+}
+
+/// Spans from wide to thin.
+fn span() -> impl Strategy<Value = Interval> {
+    let centre = prop_oneof![4 => -3.0..3.0, 1 => (-4..4).prop_map(|n| f64::from(n) / 2.0)];
+    let radius = prop_oneof![-2.0..0.5, -17.0..-2.0].prop_map(|power| 10f64.powf(power));
+    (centre, radius).prop_map(|(centre, radius)| Interval::new(centre, centre + radius))
+}
