@@ -10,7 +10,7 @@ use pinn_loss::{Collocation, NotFinite, describe_point};
 use pinn_net::Trial;
 use pinn_problem::{Problem, Tolerance};
 
-use crate::probes::Probes;
+use crate::probes::{GRID_POINTS, Probes};
 use crate::{
     Bound, Check, CheckError, Corrector, Estimate, FieldEstimate, Residual, Rule, largest, verdict,
 };
@@ -89,8 +89,9 @@ impl Subject<'_> {
 impl<'a> Checker<'a> {
     /// Chooses the points and the rule.
     pub fn new(problem: &'a Problem) -> Result<Self, CheckError> {
-        let (interior, conditions) = (Probes::interior(problem), Probes::of_conditions(problem));
         let (periodic, corrector) = (Probes::of_periodic(problem), Corrector::new(problem)?);
+        let (interior, conditions) =
+            (Probes::interior(problem, &corrector.scales().layers), Probes::of_conditions(problem));
         Ok(Self {
             problem,
             rule: Rule::for_problem(problem),
@@ -219,7 +220,7 @@ impl<'a> Checker<'a> {
         let x = self.interior.points.coordinates();
         let (rounding, most_bend) =
             (1e-12 * largest(value.iter().copied()), largest(bend.iter().copied()));
-        let jump = (self.interior.sampled..x.len() - 1).find(|&i| {
+        let jump = (x.len() - GRID_POINTS[0]..x.len() - 1).find(|&i| {
             let step = x[i + 1] - x[i];
             let unexplained = value[i + 1] - value[i] - step * slope[i].midpoint(slope[i + 1]);
             let turn = step * (slope[i + 1] - slope[i]);

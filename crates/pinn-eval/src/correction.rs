@@ -108,14 +108,15 @@ impl<'a> Corrector<'a> {
     }
 
     /// The waves with these indices in an endless list of ever shorter ones. They are stretched
-    /// along the axes where the data or `trial` vary fastest.
+    /// along the axes where the `expected` wave numbers, or those of `trial`, are highest.
     pub fn features(
         &self,
         trial: &Trial,
+        expected: &[f64],
         waves: Range<usize>,
         rng: &mut Rng,
     ) -> Result<Features, NetError> {
-        let (mut graph, mut wave_numbers) = (self.graph.clone(), self.scales.wave_numbers.clone());
+        let (mut graph, mut wave_numbers) = (self.graph.clone(), expected.to_vec());
         let (fields, axes) = (self.scales.sizes.len(), wave_numbers.len());
         let derivatives = std::iter::once(Derivative::VALUE)
             .chain((0..axes).filter_map(|axis| Derivative::along([axis])));
@@ -123,7 +124,7 @@ impl<'a> Corrector<'a> {
             .flat_map(|d| (0..fields).map(move |field| (field, d)))
             .map(|(f, d)| graph.field(f, d))
             .collect();
-        // A trial function without a slope says nothing, and the data decide.
+        // A trial function without a slope says nothing, and the expected ones decide.
         if let Ok(evaluator) = trial.evaluator(&graph, &rows) {
             let values = evaluator.values(&self.survey());
             let size = |row: usize| {

@@ -1,15 +1,16 @@
 //! The points at which a trial function is checked. Training never sees them.
 
 use pinn_geometry::{Points, Rng, Sampler};
-use pinn_loss::facing_points;
-use pinn_problem::Problem;
+use pinn_loss::{facing_points, layer_points};
+use pinn_problem::{Layer, Problem};
 
 /// Training draws from the first few streams of its seed.
 pub const STREAM: u64 = u64::MAX;
 const FRESH_INTERIOR: usize = 4096;
+const FRESH_LAYER: usize = 1024;
 const FRESH_BOUNDARY: usize = 1024;
 /// Points along each axis of the dense grid, by dimension. Higher ones get none.
-const GRID_POINTS: [usize; 4] = [4001, 101, 25, 9];
+pub const GRID_POINTS: [usize; 4] = [4001, 101, 25, 9];
 /// The equation holds in the open domain and its data may be undefined on the boundary, so the
 /// grid stops short of it by this share of each interval.
 const INSET: f64 = 1e-13;
@@ -23,11 +24,15 @@ pub struct Probes {
 }
 
 impl Probes {
-    /// Inside the domain. The sample is followed by a grid in rising order.
-    pub fn interior(problem: &Problem) -> Self {
+    /// Inside the domain. The sample is followed by points in the layers, and then by a grid in
+    /// rising order.
+    pub fn interior(problem: &Problem, layers: &[Layer]) -> Self {
         let domain = problem.domain();
         let mut points =
             domain.sample(FRESH_INTERIOR, Sampler::LowDiscrepancy, &mut Rng::new(0, STREAM));
+        for layer in layers {
+            points.extend(&layer_points(problem, layer, FRESH_LAYER, &mut Rng::new(0, STREAM)));
+        }
         if let Some(&per_axis) = GRID_POINTS.get(domain.dimension() - 1) {
             for point in domain.grid(per_axis).points(0..usize::MAX).iter() {
                 let inside = |(&x, &(low, high)): (&f64, &(f64, f64))| {

@@ -37,7 +37,7 @@ pub use pairs::Pairs;
 pub use penalty::{Penalty, schedule_confidence};
 pub use programs::{Programs, RowWeights};
 pub use seminorm::{Enclosure, HolderExponent, Region, seminorm};
-pub use spread::{CROWDING, Spread, facing_points};
+pub use spread::{CROWDING, Spread, facing_points, layer_points};
 pub use squares::Squares;
 pub use weights::{Masses, Weight};
 

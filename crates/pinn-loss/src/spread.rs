@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use pinn_geometry::{Points, Rng, Sampler};
-use pinn_problem::{Periodic, Problem};
+use pinn_problem::{Layer, Periodic, Problem, Scales};
 
 use crate::{Collocation, LossError};
 
@@ -16,7 +16,7 @@ pub const CROWDING: f64 = 0.7;
 
 /// How to lay out low-discrepancy points. Every face gets the same number, whatever the units.
 #[derive(Clone, Copy, Debug)]
-pub struct Spread {
+pub struct Spread<'a> {
     /// The number inside the domain.
     pub interior: usize,
     /// The number on each face of each condition.
@@ -26,12 +26,20 @@ pub struct Spread {
     pub crowding: f64,
     /// The share of the time interval, from its start, that they cover.
     pub horizon: f64,
+    /// Where some of the interior points go instead.
+    pub layers: &'a [Layer],
 }
 
-impl Spread {
-    /// Evenly over the whole domain, with a fitting number on the faces.
-    pub fn even(problem: &Problem, interior: usize) -> Self {
-        Self { interior, on_face: face_points(problem, interior), crowding: 0.0, horizon: 1.0 }
+impl<'a> Spread<'a> {
+    /// Evenly over the whole domain and the layers of `scales`, with a fitting number on the faces.
+    pub fn even(problem: &Problem, scales: &'a Scales, interior: usize) -> Self {
+        Self {
+            interior,
+            on_face: face_points(problem, interior),
+            crowding: 0.0,
+            horizon: 1.0,
+            layers: &scales.layers,
+        }
     }
 
     /// With `factor` times as many points everywhere.
@@ -41,8 +49,13 @@ impl Spread {
 
     /// Points inside and for the conditions.
     pub fn draw(&self, problem: &Problem, rng: &mut Rng) -> Result<Collocation, LossError> {
-        let interior = self
-            .warp(problem, problem.domain().sample(self.interior, Sampler::LowDiscrepancy, rng));
+        let in_layers = self.interior / (2 * self.layers.len() + 2);
+        let count = self.interior - in_layers * self.layers.len();
+        let mut interior =
+            self.warp(problem, problem.domain().sample(count, Sampler::LowDiscrepancy, rng));
+        self.layers
+            .iter()
+            .for_each(|layer| interior.extend(&layer_points(problem, layer, in_layers, rng)));
         let (count, seed) = (self.on_face, rng.below(usize::MAX) as u64);
         let sets = problem.conditions().iter().map(|condition| {
             let points = condition.place.sample_each_face(count, seed);
@@ -72,6 +85,19 @@ impl Spread {
             (low + reach * crowded * (high - low)).clamp(low.next_up(), high.next_down())
         })
     }
+}
+
+/// Points whose distance from the face of `layer`, plus its width, is spread evenly in logarithm.
+pub fn layer_points(problem: &Problem, layer: &Layer, count: usize, rng: &mut Rng) -> Points {
+    let (low, high) = problem.domain().bounds()[layer.face.axis];
+    let squeeze = |value: f64| {
+        let depth = layer.width
+            * ((value - low) / (high - low) * layer.width.recip().ln_1p()).exp_m1()
+            * (high - low);
+        layer.face.end.of((low + depth, high - depth)).clamp(low.next_up(), high.next_down())
+    };
+    let points = problem.domain().sample(count, Sampler::LowDiscrepancy, rng);
+    points.mapped(|axis, value| if axis == layer.face.axis { squeeze(value) } else { value })
 }
 
 /// The points on one face that go with `interior` points inside: about twice as dense.

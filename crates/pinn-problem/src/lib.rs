@@ -33,7 +33,7 @@ pub use builder::{ProblemBuilder, Quantity};
 pub use error::ProblemError;
 pub use problem::{Condition, Equation, Periodic, Problem};
 pub use reference::Reference;
-pub use scales::{Scales, short, value_given_by};
+pub use scales::{Layer, Scales, short, value_given_by};
 pub use settings::{
     CheckSettings, HolderOf, HolderWeight, Keep, LossSettings, MAX_DEPTH, MAX_POINTS, MAX_WIDTH,
     NetworkSettings, Optimizer, PointSet, PointSettings, Precision, Tolerance, TrainSettings,

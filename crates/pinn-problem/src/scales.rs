@@ -6,7 +6,7 @@
 use std::f64::consts::PI;
 
 use pinn_expr::{Derivative, Expr, Graph, Tape, Variable};
-use pinn_geometry::{Points, Rng, Sampler};
+use pinn_geometry::{Face, Points, Rng, Sampler};
 
 use crate::Problem;
 
@@ -14,6 +14,11 @@ use crate::Problem;
 const SAMPLE: usize = 96;
 /// The step of the differences that measure a wave number, as a share of the interval.
 const STEP: f64 = 1e-5;
+/// Steps of a half over which a layer's wave number is sought: about nine decades.
+const LAYER_RANGE: i32 = 50;
+/// A layer is thin if its wave number is this many times that of the data.
+const THIN: f64 = 20.0;
+const MOST_LAYERED_AXES: usize = 3;
 /// A size below this share of what the other fields call for is rounding in the data.
 const NEGLIGIBLE: f64 = 1e-6;
 
@@ -26,11 +31,24 @@ pub struct Scales {
     pub sizes: Vec<f64>,
     /// By field: whether any data or offset keep it from being zero.
     pub driven: Vec<bool>,
+    /// Where a steady problem may have a boundary layer much thinner than anything in its data.
+    pub layers: Vec<Layer>,
     /// By axis: the wave number of one half-wave across the domain.
     pub lowest_wave_numbers: Vec<f64>,
     /// By axis: that of the data, and at least the lowest.
     pub wave_numbers: Vec<f64>,
     rows: Vec<Row>,
+    /// How many of the rows are equations.
+    equations: usize,
+}
+
+/// A possible boundary layer.
+#[derive(Clone, Copy, Debug)]
+pub struct Layer {
+    /// Where it lies.
+    pub face: Face,
+    /// The distance over which it decays, as a share of the interval.
+    pub width: f64,
 }
 
 /// One residual at some of its points.
@@ -196,10 +214,12 @@ impl Scales {
         let mut scales = Self {
             sizes: vec![0.0; offsets.len()],
             driven: Vec::new(),
+            layers: Vec::new(),
             offsets,
             wave_numbers: lowest.clone(),
             lowest_wave_numbers: lowest,
             rows,
+            equations: problem.equations().len(),
         };
         scales.balance_forcing();
         scales.driven = scales
@@ -209,6 +229,7 @@ impl Scales {
             .map(|(size, offset)| *size != 0.0 || *offset != 0.0)
             .collect();
         scales.balance_fields();
+        scales.layers = scales.find_layers(problem);
         scales
     }
 
@@ -217,6 +238,59 @@ impl Scales {
         Some(self.rows[row].response(&self.offsets, &self.sizes, wave_numbers))
             .filter(|size| size.is_normal())
             .unwrap_or(1.0)
+    }
+
+    /// By axis, the wave number from which the equations' highest derivative along it outweighs
+    /// their other terms, and at least that of the data. A boundary layer is about one over it
+    /// wide, and a wave that the operator carries has about this wave number.
+    pub fn operator_wave_numbers(&self) -> Vec<f64> {
+        let of_row = |row: &Row, axis: usize| {
+            let order = row
+                .jets
+                .iter()
+                .map(|jet| jet.1.axes().filter(|&other| other == axis).count())
+                .max()?;
+            let response = |wave_number: f64| {
+                let mut wave_numbers = self.wave_numbers.clone();
+                wave_numbers[axis] = wave_number;
+                row.response(&self.offsets, &self.sizes, &wave_numbers)
+            };
+            let grows_fully =
+                |&k: &f64| (response(1.1 * k) / response(k / 1.1)).log(1.21) >= order as f64 - 0.5;
+            (0..LAYER_RANGE)
+                .map(|steps| self.wave_numbers[axis] * 1.5f64.powi(steps))
+                .find(grows_fully)
+        };
+        let along = |(axis, &of_data): (usize, &f64)| {
+            self.rows[..self.equations]
+                .iter()
+                .filter_map(|row| of_row(row, axis))
+                .fold(of_data, f64::max)
+        };
+        self.wave_numbers.iter().enumerate().map(along).collect()
+    }
+
+    /// A layer that forms in time is followed as it sharpens, and needs no such help.
+    fn find_layers(&self, problem: &Problem) -> Vec<Layer> {
+        if problem.domain().time_axis().is_some() || self.wave_numbers.len() > MOST_LAYERED_AXES {
+            return Vec::new();
+        }
+        let of_operator = self.operator_wave_numbers();
+        let is_thin = |face: &Face| of_operator[face.axis] > THIN * self.wave_numbers[face.axis];
+        let has_condition =
+            |&face: &Face| problem.conditions().iter().any(|c| c.place.touches(face));
+        let layer = |face: Face| Layer {
+            face,
+            width: self.lowest_wave_numbers[face.axis] / PI / of_operator[face.axis],
+        };
+        problem
+            .domain()
+            .spatial_faces()
+            .into_iter()
+            .filter(is_thin)
+            .filter(has_condition)
+            .map(layer)
+            .collect()
     }
 
     /// Sizes each field by the residuals that hold it alone. Failing those, by the smallest size

@@ -27,8 +27,11 @@ const CANDIDATES_A_POINT: usize = 16;
 const MOST_CANDIDATE_WORK: usize = 1 << 27;
 /// More waves are not needed once the leftover adds at most this share.
 const SMALL_LEFTOVER: f64 = 0.3;
-/// The part that was solved for is raised by this factor, for what sampling and damping lose.
-const MARGIN: f64 = 1.2;
+/// Least squares shrinks what it cannot quite represent, the more so the more the problem amplifies
+/// it. So the part that was solved for is raised by a factor that grows with the amplification.
+const LEAST_MARGIN: f64 = 1.2;
+const MOST_MARGIN: f64 = 5.0;
+const BENIGN: f64 = 25.0;
 /// In more dimensions, measuring the residual's wave numbers costs more than it tells.
 const MOST_MEASURED_AXES: usize = 4;
 const STEP: f64 = 1e-6;
@@ -73,8 +76,12 @@ impl Checker<'_> {
         let (mut rng, mut residual_wave_numbers) = (Rng::new(2, STREAM), None);
         for (index, &count) in rungs.iter().enumerate() {
             // Each field of a system needs enough waves of its own to show a mode that is free.
-            let features =
-                corrector.features(trial, 0..(count / fields).max(count.min(400) / 2), &mut rng)?;
+            let features = corrector.features(
+                trial,
+                &corrector.scales().wave_numbers,
+                0..(count / fields).max(count.min(400) / 2),
+                &mut rng,
+            )?;
             let points =
                 self.fresh_points(features.network.shape.hidden()[0] * fields, own, &mut rng)?;
             let Some(mut correction) = corrector.correct(trial, &features, &points, own)? else {
@@ -82,7 +89,7 @@ impl Checker<'_> {
             };
             let values = corrector.values(trial, &correction, &self.interior.points)?;
             let solved: Vec<f64> = (0..fields)
-                .map(|field| MARGIN * largest(values.iter().skip(field).step_by(fields).copied()))
+                .map(|field| largest(values.iter().skip(field).step_by(fields).copied()))
                 .collect();
             let sizes = &corrector.scales().sizes;
             let is_small = |leftover: f64| {
@@ -106,14 +113,14 @@ impl Checker<'_> {
                 );
             }
             if is_small(leftover) || index + 1 == rungs.len() {
+                let amplification = corrector.amplification(&mut correction)?;
+                let margin =
+                    (LEAST_MARGIN * (1.0 + amplification / BENIGN).sqrt()).min(MOST_MARGIN);
                 let parts = solved.iter().zip(sizes).zip(self.rounding(trial)?);
                 let largest = parts
-                    .map(|((solved, size), rounding)| solved + leftover * size + rounding)
+                    .map(|((solved, size), rounding)| margin * solved + leftover * size + rounding)
                     .collect();
-                return Ok(Some(Errors {
-                    largest,
-                    amplification: corrector.amplification(&mut correction)?,
-                }));
+                return Ok(Some(Errors { largest, amplification }));
             }
         }
         Ok(None)
@@ -149,7 +156,7 @@ impl Checker<'_> {
         let unknowns =
             waves + own.and_then(|(network, _)| free_layers(network)).map_or(0, |(_, count)| count);
         let interior = (POINTS_A_WEIGHT * unknowns / self.problem.equations().len()).max(512);
-        let spread = Spread::even(self.problem, interior);
+        let spread = Spread::even(self.problem, self.corrector.scales(), interior);
         let Some((network, programs)) = own else {
             return Spread { crowding: CROWDING, ..spread }.draw(self.problem, rng);
         };

@@ -57,6 +57,7 @@ pub struct Freedom {
 pub struct Plan {
     /// The problem, with the chosen formulas added to its graph.
     pub problem: Problem,
+    pub scales: Scales,
     pub form: TrialForm,
     /// The form of a layer of sines.
     pub wave_form: TrialForm,
@@ -136,6 +137,7 @@ impl Plan {
         let keep = choices.take_word("train", "keep", train.keep, Keep::Best);
         Ok(Self {
             problem,
+            scales,
             form,
             wave_form,
             shape,

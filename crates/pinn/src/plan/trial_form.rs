@@ -3,8 +3,8 @@
 use std::f64::consts::PI;
 
 use pinn_eval::{centred_coordinates, literal, scaled_outputs};
-use pinn_expr::{Expr, Function, Names};
-use pinn_problem::{Problem, Scales, short};
+use pinn_expr::{Expr, Function, Graph, Names, Op};
+use pinn_problem::{Layer, Problem, Scales, short};
 use pinn_symbolic::{Activation, TrialForm};
 
 use super::{Choices, built_in};
@@ -104,5 +104,16 @@ fn chosen_inputs(problem: &mut Problem, scales: &Scales, centred: &[Expr]) -> Ve
             inputs.extend([Function::Cos, Function::Sin].map(|wave| graph.call(wave, phase)));
         }
     }
+    let graph = problem.scope_mut().graph_mut();
+    inputs.extend(scales.layers.iter().map(|layer| decay(graph, layer, centred[layer.face.axis])));
     inputs
+}
+
+/// An input with the shape of `layer`. Training cannot grow one from a smooth start, since a layer
+/// that is too thick raises the loss.
+fn decay(graph: &mut Graph, layer: &Layer, centred: Expr) -> Expr {
+    let rate = literal(graph, layer.face.end.of((-1.0, 1.0)) * short(0.5 / layer.width));
+    let offset = graph.apply(layer.face.end.of((Op::Add, Op::Sub)), &[centred, Expr::ONE]);
+    let exponent = graph.mul(rate, offset);
+    graph.call(Function::Exp, exponent)
 }

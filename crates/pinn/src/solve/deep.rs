@@ -172,7 +172,7 @@ impl<'a, T: Real> Trainer<'a, T> {
     fn draw(&mut self, count: usize, factor: usize) -> Result<Collocation, LossError> {
         let (Plan { problem, points, freedom, .. }, horizon) = (self.plan, self.schedule.horizon);
         if freedom.by_face {
-            return Spread { horizon, ..Spread::even(problem, count) }
+            return Spread { horizon, ..Spread::even(problem, &self.plan.scales, count) }
                 .denser(factor)
                 .draw(problem, &mut self.point_rng);
         }

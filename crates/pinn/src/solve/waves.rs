@@ -24,13 +24,51 @@ const MOST_WEIGHTS: [usize; 2] = [1000, 3600];
 const COSTLY_WAVES: [usize; 2] = [300, 200];
 const LEAST_GAIN: f64 = 3.0;
 const UNRESOLVED_LOSS: f64 = 0.03;
+/// A linear problem is not waited for beyond this many output weights.
+const MOST_UNRESOLVED_WEIGHTS: usize = 1700;
+/// Less changes too little to try again, and more means a layer or a front that waves cannot resolve.
+const OTHER_STRETCH: std::ops::Range<f64> = 2.5..100.0;
+/// Against the tolerance, a root loss that may still mean a small enough error.
+const WORTH_A_LOOK: f64 = 30.0;
 /// The ridge on the output weights, as a share of the tolerance.
 const RIDGE: f64 = 1e-5;
 const NEWTON_STEPS: usize = 12;
 const HALVINGS: i32 = 6;
 
 /// The best network, if any has a finite loss, and the reason to stop there, if there is one.
-pub(super) fn train(job: &mut Job) -> Result<(Option<Candidate>, Option<Stop>), Error> {
+type Ending = (Option<Candidate>, Option<Stop>);
+
+pub(super) fn train(job: &mut Job) -> Result<Ending, Error> {
+    let scales = job.checker()?.corrector().scales();
+    let mut ending = climb(job, &scales.wave_numbers)?;
+    if ending.1.is_none() && (2..=3).contains(&scales.wave_numbers.len()) {
+        // The operator may carry the data into much shorter waves along some axis.
+        let carried = scales.operator_wave_numbers();
+        let ratios =
+            || carried.iter().zip(&scales.wave_numbers).map(|(carried, data)| carried / data);
+        let stretch = ratios().fold(0.0, f64::max) / ratios().fold(f64::INFINITY, f64::min);
+        if OTHER_STRETCH.contains(&stretch) {
+            let (other, loss) = (climb(job, &carried)?, |ending: &Ending| {
+                ending.0.as_ref().map_or(f64::INFINITY, |best| best.loss)
+            });
+            ending = if other.1 == Some(Stop::Tolerance) || loss(&other) < loss(&ending) {
+                other
+            } else {
+                (ending.0, other.1)
+            };
+        }
+    }
+    // A thin layer leaves a large residual and a small error.
+    if let (Some(last), None) = &mut ending
+        && last.loss.sqrt() < WORTH_A_LOOK * job.aim()?
+    {
+        ending.1 = reason_to_stop(job.estimate(last)?);
+    }
+    Ok(ending)
+}
+
+/// Adds waves, stretched to suit the `expected` wave numbers, for as long as that pays.
+fn climb(job: &mut Job, expected: &[f64]) -> Result<Ending, Error> {
     let (plan, corrector) = (job.plan, job.checker()?.corrector());
     let (problem, kind) = (&plan.problem, usize::from(plan.form.dimension > 1));
     let programs = Programs::new(problem, &plan.wave_form)?;
@@ -50,12 +88,17 @@ pub(super) fn train(job: &mut Job) -> Result<(Option<Candidate>, Option<Stop>), 
             .filter(|_| last_loss.sqrt() < UNRESOLVED_LOSS)
             .map_or(resting, |base| Trial::Network(base.clone()));
         let added = corrector
-            .features(&guide, base.map_or(0, |base| base.shape.hidden()[0])..count, &mut rng)?
+            .features(
+                &guide,
+                expected,
+                base.map_or(0, |base| base.shape.hidden()[0])..count,
+                &mut rng,
+            )?
             .network;
         let added = Network { form: plan.wave_form.clone(), ..added };
         let network = base.map_or(Ok(added.clone()), |base| base.joined(&added))?;
         let interior = ((knob("WPP", 2.5) * count as f64) as usize).max(256);
-        let points = Spread { crowding: CROWDING, ..Spread::even(problem, interior) }
+        let points = Spread { crowding: CROWDING, ..Spread::even(problem, &plan.scales, interior) }
             .draw(problem, &mut rng)?;
         let (mut stage, stop) = fit(job, &programs, network, points)?;
         let root = stage.loss.sqrt();
@@ -78,12 +121,16 @@ pub(super) fn train(job: &mut Job) -> Result<(Option<Candidate>, Option<Stop>), 
             }
             goal = root / estimated.shortfall.clamp(1.0, 1e3);
         }
-        let may_resolve = corrector.is_linear() && root > UNRESOLVED_LOSS;
+        let may_resolve = corrector.is_linear()
+            && root > UNRESOLVED_LOSS
+            && 3 * count * fields <= 2 * MOST_UNRESOLVED_WEIGHTS;
         last = Some(stage);
-        if count >= COSTLY_WAVES[kind]
-            && root * knob("LG", LEAST_GAIN) > last_loss.sqrt()
-            && !may_resolve
-        {
+        // Spectral convergence speeds up, so twice the last gain is allowed for each stage to come.
+        let stages_left = (MOST_WEIGHTS[kind] as f64 / (count * fields) as f64).log(1.5).floor();
+        let gain = last_loss.sqrt() / root;
+        let is_hopeless =
+            gain < LEAST_GAIN || root / (2.0 * gain).powf(stages_left) > WORTH_A_LOOK * goal;
+        if count >= COSTLY_WAVES[kind] && is_hopeless && !may_resolve {
             break;
         }
     }
