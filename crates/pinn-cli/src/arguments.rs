@@ -23,7 +23,9 @@ pub enum Command {
     /// Train a network for a problem file, check it, and save the run
     Solve(Solve),
     /// Judge a saved run, or a formula
-    Check(Check),
+    Check(Subject),
+    /// Evaluate the empirical, population and regularized losses of a saved run, or a formula
+    Loss(Subject),
     /// Write a run's fields, or any formulas, at points as CSV
     Predict(Predict),
     /// Show how a problem file was read, its lowered program, and what was chosen for it
@@ -70,11 +72,11 @@ pub struct Solve {
 }
 
 #[derive(Debug, Args)]
-pub struct Check {
+pub struct Subject {
     /// The folder of a run, or a problem file with --trial
     #[arg(value_name = "RUN|FILE")]
     pub path: PathBuf,
-    /// Judge this formula; for a system, give one for each unknown
+    /// Use this formula; for a system, give one for each unknown
     #[arg(long, value_name = "FORMULA", allow_hyphen_values = true)]
     pub trial: Vec<String>,
     #[command(flatten)]

@@ -49,6 +49,10 @@ fn run(arguments: Arguments) -> Result<Status, Error> {
     match arguments.command {
         Command::Solve(arguments) => solve(arguments),
         Command::Check(arguments) => check(arguments),
+        Command::Loss(subject) => {
+            print(&read_solution(&subject)?.losses()?, &subject.format)?;
+            Ok(Status::Fine)
+        }
         Command::Predict(arguments) => predict(arguments),
         Command::Explain(arguments::Explain { file, overrides, format }) => {
             print(&pinn::explain(&read_problem(&file, &overrides)?)?, &format)?;
@@ -91,9 +95,9 @@ fn solve(arguments: arguments::Solve) -> Result<Status, Error> {
     })
 }
 
-fn check(arguments: arguments::Check) -> Result<Status, Error> {
+fn read_solution(arguments: &arguments::Subject) -> Result<Solution, Error> {
     let path = &arguments.path;
-    let solution = if !arguments.trial.is_empty() {
+    Ok(if !arguments.trial.is_empty() {
         Solution::from_formulas(&read_problem(path, &arguments.overrides)?, &arguments.trial)?
     } else if path.is_file() {
         let path = path.display();
@@ -102,8 +106,11 @@ fn check(arguments: arguments::Check) -> Result<Status, Error> {
         )));
     } else {
         Solution::load(path, &arguments.overrides.set)?
-    };
-    let check = solution.check()?;
+    })
+}
+
+fn check(arguments: arguments::Subject) -> Result<Status, Error> {
+    let check = read_solution(&arguments)?.check()?;
     print(&check, &arguments.format)?;
     Ok(Some(check.verdict).into())
 }

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::patch::Patch;
-use crate::{Face, Place, Points, Rng, Sampler, strata};
+use crate::strata::Stratum;
+use crate::{Cell, Face, Place, Points, Rng, Sampler, strata};
 
 /// Points on Gamma, the union of the places that are not pinned.
 #[derive(Clone, Debug, PartialEq)]
@@ -88,26 +89,62 @@ pub fn sample_boundary(
     rng: &mut Rng,
 ) -> Result<BoundarySample, BoundaryError> {
     let overlays = overlays(places);
-    let (mut strata, mut owners) = (Vec::new(), Vec::new());
-    for overlay in &overlays {
-        strata.extend(strata::stratify(&overlay.patches));
-        owners.resize(strata.len(), &overlay.owners);
+    let (strata, owners) = all_strata(&overlays);
+    let draw = |index: usize, count| Ok(strata[index].sample(count, sampler, rng));
+    fill::<BoundaryError>(places, (&strata, &owners), count, draw)?.covering(places)
+}
+
+/// [`sample_boundary`] for another measure, of which `mean` gives the mean density over a cell, and
+/// from which `draw` takes so many points in one. A place without mass gets no points.
+pub fn sample_boundary_by<E: From<BoundaryError>>(
+    places: &[&Place],
+    count: usize,
+    mut mean: impl FnMut(&Cell) -> Result<f64, E>,
+    mut draw: impl FnMut(&Cell, usize) -> Result<Points, E>,
+) -> Result<BoundarySample, E> {
+    let overlays = overlays(places);
+    let (mut strata, owners) = all_strata(&overlays);
+    let cell = |(stratum, owners): (&[Stratum], &&[usize])| Cell::of_strata(stratum, owners);
+    let cells: Vec<Cell> = strata.chunks(1).zip(&owners).map(cell).collect();
+    for (stratum, cell) in strata.iter_mut().zip(&cells) {
+        stratum.size = cell.size() * mean(cell)?;
+        stratum.required &= stratum.size > 0.0;
     }
-    let needed = strata::least_count(&strata);
+    fill(places, (&strata, &owners), count, |index, count| draw(&cells[index], count))
+}
+
+/// The strata of every face, and for each the places that its patches belong to.
+fn all_strata<'a>(overlays: &'a [Overlay]) -> (Vec<Stratum<'a>>, Vec<&'a [usize]>) {
+    let (mut strata, mut owners) = (Vec::new(), Vec::new());
+    for overlay in overlays {
+        strata.extend(strata::stratify(&overlay.patches));
+        owners.resize(strata.len(), &overlay.owners[..]);
+    }
+    (strata, owners)
+}
+
+/// Shares `count` out over the strata, and has `draw` take the points of each.
+fn fill<E: From<BoundaryError>>(
+    places: &[&Place],
+    (strata, owners): (&[Stratum], &[&[usize]]),
+    count: usize,
+    mut draw: impl FnMut(usize, usize) -> Result<Points, E>,
+) -> Result<BoundarySample, E> {
+    let needed = strata::least_count(strata);
     let is_finite = places.iter().all(|place| place.is_pinned() || place.is_finite());
     let count = if is_finite { needed } else { count };
     if count < needed {
-        return Err(BoundaryError::TooFew { count, needed });
+        return Err(BoundaryError::TooFew { count, needed }.into());
     }
     let mut sample = BoundarySample::empty(places);
-    for (i, count) in strata::allocate(&strata, count).into_iter().enumerate() {
-        let points = strata[i].sample(count, sampler, rng);
+    for (i, count) in strata::allocate(strata, count).into_iter().enumerate() {
+        let points = draw(i, count)?;
         sample.total += count;
         for (&owner, _) in owners[i].iter().zip(&strata[i].members).filter(|(_, member)| **member) {
             sample.sets[owner].extend(&points);
         }
     }
-    sample.covering(places)
+    Ok(sample)
 }
 
 /// Gives each of `points` to the places that it lies on. Where two faces of one place meet, the

@@ -1,8 +1,11 @@
 //! Sets as unions of boxes, for integrating over them and covering them.
 
+use pinn_expr::{Expr, Graph};
+
 use crate::boundary::overlays;
 use crate::patch::Patch;
 use crate::span::{self, Span};
+use crate::strata::Stratum;
 use crate::{Domain, Grid, Place, Points, Rng, Sampler, strata};
 
 /// How far from 1 a sum of surveyed shares may be through rounding alone.
@@ -15,14 +18,18 @@ pub struct Cell {
     spans: Vec<Span>,
     size: f64,
     share: f64,
-    /// With the index of the place that each belongs to. The domain has none.
-    patches: Vec<(usize, Patch)>,
+    normal: Option<Vec<f64>>,
+    /// The places on it, by index, and their filters.
+    filters: Vec<(usize, Expr)>,
+    /// The set is where the filters pass or fail in one of these ways, or else all of the box.
+    patterns: Option<Vec<Vec<bool>>>,
 }
 
 impl Cell {
     /// The domain itself.
     pub fn of_domain(domain: &Domain) -> Self {
-        Self { spans: domain.bounds().to_vec(), size: 1.0, share: 1.0, patches: Vec::new() }
+        let spans = domain.bounds().to_vec();
+        Self { spans, size: 1.0, share: 1.0, normal: None, filters: Vec::new(), patterns: None }
     }
 
     /// The cells of Gamma, the union of the `places` that are not pinned, face by face.
@@ -31,19 +38,28 @@ impl Cell {
         overlays.iter().flat_map(|face| Self::of_patches(&face.patches, &face.owners)).collect()
     }
 
-    /// The cells of one place, pinned or not, which they know by the index 0.
+    /// The cells of one place, which they know by the index 0.
     pub fn of_place(place: &Place) -> Vec<Self> {
-        place.patches.iter().flat_map(|patch| Self::of_patches(&[patch], &[0])).collect()
+        Self::of_boundary(&[place])
     }
 
     fn of_patches(patches: &[&Patch], owners: &[usize]) -> Vec<Self> {
-        let cell = |strata: &[strata::Stratum]| Self {
-            spans: strata[0].cell.clone(),
-            size: patches[0].size * strata::share_of_box(&strata[0].cell, &patches[0].spans),
+        let strata = strata::stratify(patches);
+        strata.chunk_by(|a, b| a.cell == b.cell).map(|same| Self::of_strata(same, owners)).collect()
+    }
+
+    /// The union of strata that lie in one box.
+    pub(crate) fn of_strata(strata: &[Stratum], owners: &[usize]) -> Self {
+        let Stratum { patches, cell, .. } = &strata[0];
+        let is_whole = patches.iter().all(|patch| patch.is_whole());
+        Self {
+            spans: cell.clone(),
+            size: patches[0].size * strata::share_of_box(cell, &patches[0].spans),
             share: strata.iter().map(|stratum| stratum.share_of_cell).sum(),
-            patches: owners.iter().copied().zip(patches.iter().copied().cloned()).collect(),
-        };
-        strata::stratify(patches).chunk_by(|a, b| a.cell == b.cell).map(cell).collect()
+            normal: patches[0].normal.clone(),
+            filters: owners.iter().copied().zip(patches.iter().map(|p| p.formula)).collect(),
+            patterns: (!is_whole).then(|| strata.iter().map(|s| s.members.clone()).collect()),
+        }
     }
 
     /// The least and the greatest value of each coordinate.
@@ -63,7 +79,7 @@ impl Cell {
 
     /// The outward normal, on a face.
     pub fn normal(&self) -> Option<&[f64]> {
-        self.patches.first()?.1.normal.as_deref()
+        self.normal.as_deref()
     }
 
     /// Whether all of the box belongs to the set, as far as a survey of the filters can tell.
@@ -71,14 +87,22 @@ impl Cell {
         self.share > 1.0 - SHARE_SLACK
     }
 
-    /// Whether a point of the box belongs to the set.
-    pub fn keeps(&self, point: &[f64]) -> bool {
-        self.patches.is_empty() || self.patches.iter().any(|(_, patch)| patch.keeps(point))
+    /// The places that touch its face, by index, each with a formula that is 1 where it holds.
+    pub fn filters(&self) -> &[(usize, Expr)] {
+        &self.filters
     }
 
-    /// Whether a point of the box belongs to the place with this index.
-    pub fn keeps_for(&self, place: usize, point: &[f64]) -> bool {
-        self.patches.iter().any(|(owner, patch)| *owner == place && patch.keeps(point))
+    /// A formula that is 1 where the box belongs to the set, and 0 elsewhere.
+    pub fn indicator(&self, graph: &mut Graph) -> Expr {
+        let Some(patterns) = &self.patterns else { return Expr::ONE };
+        let matches = |pattern: &Vec<bool>| {
+            self.filters.iter().zip(pattern).fold(Expr::ONE, |product, (&(_, filter), &passes)| {
+                let factor = if passes { filter } else { graph.sub(Expr::ONE, filter) };
+                graph.mul(product, factor)
+            })
+        };
+        let terms: Vec<Expr> = patterns.iter().map(matches).collect();
+        graph.sum(terms)
     }
 
     /// `count` points strictly inside the box, with its normal.

@@ -32,6 +32,7 @@ mod strata;
 
 pub use boundary::{
     BoundaryError, BoundarySample, assign_boundary, least_boundary_count, sample_boundary,
+    sample_boundary_by,
 };
 pub use cell::Cell;
 pub use domain::{Domain, DomainError, End, Face, Location, LocationError, Pin};

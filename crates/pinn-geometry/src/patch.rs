@@ -21,6 +21,8 @@ pub(crate) struct Patch {
     pub cuts: Vec<(usize, f64)>,
     /// `None` if it keeps all of the box.
     pub filter: Option<Tape>,
+    /// The filter on this face, as a formula in the coordinates.
+    pub formula: Expr,
 }
 
 impl Patch {
@@ -47,7 +49,7 @@ impl Patch {
             let component = |axis| if axis == face.axis { face.end.of((-1.0, 1.0)) } else { 0.0 };
             (0..spans.len()).map(component).collect()
         });
-        Self { spans, size, face, normal, cuts: Vec::new(), filter: None }
+        Self { spans, size, face, normal, cuts: Vec::new(), formula: Expr::ONE, filter: None }
     }
 
     /// Values that are `known` here go into the filter first, so that one which holds on all of
@@ -71,6 +73,7 @@ impl Patch {
         let filter = graph.substitute(&[filter], &known)[0];
         if graph.constant_value(filter) != Some(1.0) {
             let inputs: Vec<_> = (0..self.spans.len()).map(|axis| graph.coordinate(axis)).collect();
+            self.formula = filter;
             self.filter = Some(Tape::new(graph, &inputs, &[filter]));
             self.cuts = graph.walk(&[filter]).iter().filter_map(|&e| cut(graph, e)).collect();
         }

@@ -28,7 +28,7 @@ impl Sampler {
     pub const ALL: [Self; 3] = [Self::Uniform, Self::Grid, Self::LowDiscrepancy];
 
     /// Calls `visit` with `count` points of a box, strictly inside along each axis that is free.
-    pub(crate) fn spread(
+    pub fn spread(
         self,
         spans: &[Span],
         count: usize,

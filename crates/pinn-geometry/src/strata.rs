@@ -18,14 +18,14 @@ const LEAST_SURVEY_OF_A_CELL: usize = 16;
 
 /// The points of a cell that some patches keep and the others do not.
 pub(crate) struct Stratum<'a> {
-    patches: &'a [&'a Patch],
+    pub patches: &'a [&'a Patch],
     /// Which of the patches keep its points.
     pub members: Vec<bool>,
     /// Whether it must get a point, whatever its size.
     pub required: bool,
     pub cell: Vec<Span>,
     pub share_of_cell: f64,
-    size: f64,
+    pub size: f64,
 }
 
 /// Calls `visit` with each survey point of patches that lie in one box, and the index of its cell.

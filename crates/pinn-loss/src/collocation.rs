@@ -3,6 +3,7 @@
 use pinn_geometry::{Face, Place, Points, Rng, Sampler, assign_boundary, sample_boundary};
 use pinn_problem::{PointSet, Problem};
 
+use crate::draw::{draw_boundary, draw_interior};
 use crate::spread::{face_points, facing_points};
 use crate::weights::Shares;
 use crate::{LossError, Masses};
@@ -35,7 +36,7 @@ impl Collocation {
     /// Draws the points that `plan` asks for.
     pub fn draw(problem: &Problem, plan: &PointPlan, rng: &mut Rng) -> Result<Self, LossError> {
         let interior = match &plan.interior {
-            PointSet::Count(count) => problem.domain().sample(*count, plan.sampler, rng),
+            PointSet::Count(count) => draw_interior(problem, *count, plan.sampler, rng)?,
             PointSet::Listed(points) => points.clone(),
         };
         let places: Vec<&Place> = problem.conditions().iter().map(|c| &c.place).collect();
@@ -44,7 +45,7 @@ impl Collocation {
             _ if places.iter().all(|place| place.is_pinned()) => None,
             PointSet::Listed(points) if !on_line => Some(assign_boundary(&places, points)?),
             PointSet::Count(count) if !on_line => {
-                Some(sample_boundary(&places, *count, plan.sampler, rng)?)
+                Some(draw_boundary(problem, &places, *count, plan.sampler, rng)?)
             }
             _ => Some(sample_boundary(&places, 2, plan.sampler, rng)?),
         };
@@ -113,7 +114,7 @@ impl Collocation {
 }
 
 /// In one dimension, the masses of the ends that `place` covers.
-fn end_masses(problem: &Problem, place: &Place) -> Result<Shares, LossError> {
+pub(crate) fn end_masses(problem: &Problem, place: &Place) -> Result<Shares, LossError> {
     let mut gamma: Vec<Face> = problem.conditions().iter().flat_map(|c| c.place.faces()).collect();
     gamma.sort_unstable();
     gamma.dedup();

@@ -57,7 +57,11 @@ impl Empirical {
     }
 }
 
-fn mean_square(values: &[f64], shares: &Shares, kind: &'static str) -> Result<f64, LossError> {
+pub(crate) fn mean_square(
+    values: &[f64],
+    shares: &Shares,
+    kind: &'static str,
+) -> Result<f64, LossError> {
     let square = |(index, &value): (usize, &f64)| match value.is_finite() {
         true => Ok(shares.at(index) * value * value),
         false => Err(LossError::Residual { kind, index, value }),
@@ -65,7 +69,7 @@ fn mean_square(values: &[f64], shares: &Shares, kind: &'static str) -> Result<f6
     values.iter().enumerate().map(square).sum()
 }
 
-fn tensor_mean_square(
+pub(crate) fn tensor_mean_square(
     values: &Tensor,
     shares: &Shares,
     weight: Weight,

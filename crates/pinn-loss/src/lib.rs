@@ -2,6 +2,7 @@
 //!
 //! [`Empirical`] is the definition, on residuals that are numbers or candle tensors. [`Objective`]
 //! is the same loss of a whole problem as a weighted sum of squared rows, on the fused kernel.
+//! [`Population`] integrates instead of summing, and [`Regularized`] adds Hölder seminorms.
 //!
 //! ```
 //! use pinn_loss::{Empirical, Masses, Weight};
@@ -13,7 +14,9 @@
 //! ```
 
 mod collocation;
+mod cover;
 mod diagnose;
+mod draw;
 mod empirical;
 mod focus;
 mod measure;
@@ -22,24 +25,33 @@ mod objective;
 mod pairs;
 mod penalty;
 mod point_file;
+mod population;
 mod programs;
+mod quadrature;
+mod regularized;
+mod residuals;
 mod seminorm;
 mod spread;
 mod squares;
 mod weights;
 
 pub use collocation::{Collocation, PointPlan};
+pub use cover::Cover;
 pub use diagnose::{NotFinite, describe_point};
 pub use empirical::Empirical;
 pub use focus::Focus;
 pub use objective::Objective;
 pub use pairs::Pairs;
 pub use penalty::{Penalty, schedule_confidence};
+pub use population::Population;
 pub use programs::{Programs, RowWeights};
+pub use quadrature::Integral;
+pub use regularized::Regularized;
+pub use residuals::Residuals;
 pub use seminorm::{Enclosure, HolderExponent, Region, seminorm};
 pub use spread::{CROWDING, Spread, facing_points};
 pub use squares::Squares;
-pub use weights::{Masses, Weight};
+pub use weights::{Masses, PenaltyWeight, StatedWeights, Weight};
 
 /// Why a loss cannot be set up or has no value.
 #[derive(Debug, thiserror::Error)]
@@ -66,6 +78,46 @@ pub enum LossError {
     /// A Hölder weight is `"schedule"`, but the measure lacks the constants that this rests on.
     #[error("the Hölder weight `schedule` is not defined here: {0}; give the weight as a number")]
     Schedule(String),
+    /// A regularization weight is negative or not finite.
+    #[error("a regularization weight must be finite and not negative, but it is {0}")]
+    PenaltyWeight(f64),
+    /// A seminorm that was passed in is negative or NaN.
+    #[error("a seminorm lies between 0 and infinity, but this one is {0}")]
+    NotASeminorm(f64),
+    /// The weights of a quadrature rule cannot be normalised.
+    #[error("the weights of the nodes must not be negative, and must have a positive, finite sum")]
+    NodeWeights,
+    /// A quadrature rule needs one residual for each node.
+    #[error("there are {nodes} {kind} nodes but {values} residuals; give one for each node")]
+    NodeCount {
+        /// Interior or boundary.
+        kind: &'static str,
+        /// The number of masses.
+        nodes: usize,
+        /// The number of residuals.
+        values: usize,
+    },
+    /// A formula is not the density of a probability measure, or cannot be drawn from.
+    #[error(
+        "{key}: {cause}; give a formula that is nowhere negative and has a positive, finite integral"
+    )]
+    Density {
+        /// The key that gives it.
+        key: String,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// Points cannot be drawn from a density.
+    #[error("{0}: it is too concentrated to draw points from; widen its peaks, or list the points")]
+    Concentrated(&'static str),
+    /// An equation or condition cannot be applied to the trial function.
+    #[error("in `{name}`: {cause}")]
+    Evaluate {
+        /// As it was written.
+        name: String,
+        /// The reason.
+        cause: pinn_net::NetError,
+    },
     /// A mean over no points.
     #[error("the loss needs at least one {0} point")]
     NoPoints(&'static str),

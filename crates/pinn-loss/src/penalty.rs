@@ -109,7 +109,7 @@ impl Regularity {
             let cause = "a `where` test does not cut its face into boxes, as `y > 0.5` does";
             return Err(LossError::Schedule(cause.to_owned()));
         }
-        let (least, greatest) = measure.density_range();
+        let (least, greatest) = measure.density_range()?;
         if least.is_nan() || least <= LEAST_DENSITY_RATIO * greatest {
             let cause = format!("{} is not bounded, or not bounded away from 0", measure.key);
             return Err(LossError::Schedule(cause));

@@ -78,6 +78,14 @@ impl Trial {
         let inputs = point_inputs(&mut graph, dimension);
         Ok(Evaluator(Method::Tape(Tape::new(&graph, &inputs, &rows))))
     }
+
+    /// `rows` with the formulas in place of the fields. A network leaves them as they are.
+    pub fn substitute(&self, graph: &mut Graph, rows: &[Expr]) -> Result<Vec<Expr>, NetError> {
+        match self {
+            Self::Formulas { fields, .. } => with_fields(graph, rows, fields),
+            Self::Network(_) => Ok(rows.to_vec()),
+        }
+    }
 }
 
 /// `rows` with each field, and each derivative of one, written in terms of its formula.

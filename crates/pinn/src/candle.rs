@@ -19,7 +19,10 @@
 use candle_core::{DType, Tensor};
 use candle_nn::Linear;
 use pinn_dsl::{Declarations, Scope, Source};
-pub use pinn_loss::{Empirical, Masses, Weight};
+pub use pinn_geometry::Points;
+pub use pinn_loss::{
+    Empirical, Enclosure, Masses, Pairs, PenaltyWeight, Population, Regularized, Weight,
+};
 pub use pinn_symbolic::Activation;
 use pinn_symbolic::{CandleProgram, TrialForm, lower};
 

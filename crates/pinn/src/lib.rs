@@ -31,9 +31,10 @@ mod summary;
 
 pub use error::Error;
 pub use explain::{Explanation, explain};
-pub use pinn_eval::{Check, Short, Spread, Statistics, Verdict};
+pub use pinn_eval::{Check, Losses, Short, Spread, Statistics, Verdict};
 pub use pinn_geometry::{Points, Sampler};
-pub use pinn_problem::{Keep, Optimizer, Precision, Problem, ProblemBuilder};
+pub use pinn_loss::{Enclosure, Integral};
+pub use pinn_problem::{HolderOf, Keep, Optimizer, Precision, Problem, ProblemBuilder};
 pub use pinn_train::{Stop, Training};
 pub use predict::{Prediction, Where};
 pub use solution::Solution;

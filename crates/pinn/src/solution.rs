@@ -1,7 +1,7 @@
 //! A trial function together with its problem.
 
 use pinn_dsl::{Scope, Source};
-use pinn_eval::{Check, Checker, Estimated};
+use pinn_eval::{Check, Checker, Estimated, Losses};
 use pinn_expr::Expr;
 use pinn_geometry::Points;
 use pinn_loss::{Collocation, describe_point};
@@ -72,6 +72,12 @@ impl Solution {
             Some(estimated) => checker.conclude(&self.trial, estimated)?,
             None => checker.check(&self.trial, self.points.as_ref())?,
         })
+    }
+
+    /// The empirical loss at [`Solution::collocation`], the population loss, the Hölder seminorms
+    /// and the regularized loss. Weights that the problem leaves out are 1, and Hölder weights 0.
+    pub fn losses(&self) -> Result<Losses, Error> {
+        Ok(Losses::of(&self.problem, &self.trial, &self.collocation()?)?)
     }
 
     /// The points that the network was trained at. For a formula, or a problem whose domain or

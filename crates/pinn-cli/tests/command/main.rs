@@ -1,6 +1,7 @@
 //! The `pinn` binary, as scripts and people use it.
 
 mod bad_input;
+mod loss;
 mod reference;
 mod runs;
 
