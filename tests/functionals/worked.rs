@@ -115,6 +115,13 @@ fn periodic_faces_stay_apart() {
 }
 
 #[test]
+fn a_singular_source_between_the_points_spoils_only_the_inequalities() {
+    let found = losses(at_two_points("u_x = abs(x - 3/4)^(-1/4)"), "0");
+    assert_integral(&found.population, 3f64.sqrt() + 1.0, 1e-6);
+    assert_eq!((found.holder_residual.upper, found.population_bound), (0.0, f64::INFINITY));
+}
+
+#[test]
 fn a_trial_function_must_be_finite_at_the_points() {
     let error = solution(on_line(), "1/(x - 0.5)").losses().unwrap_err().to_string();
     assert!(error.contains("is not finite at x = 0.5"), "{error}");

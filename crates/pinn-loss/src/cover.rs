@@ -52,7 +52,9 @@ impl Cover {
         if let Some(density) = measure.density.filter(|_| points.dimension() > 1) {
             let no_fields = Trial::Formulas { dimension: points.dimension(), fields: Vec::new() };
             let (graph, alpha) = (problem.graph(), HolderExponent::LIPSCHITZ);
-            let slope = seminorm(problem, graph, &no_fields, density, region, alpha)?.upper;
+            // A singular density leaves only the bound 1.
+            let slope = seminorm(problem, graph, &no_fields, density, region, alpha)
+                .map_or(f64::INFINITY, |slope| slope.upper);
             let values = finite_values(problem, &no_fields, measure.key, density, points);
             let values = values.unwrap_or_else(|_| vec![f64::INFINITY; points.len()]);
             for ((mass, value), reach) in masses.iter_mut().zip(values).zip(&reaches) {

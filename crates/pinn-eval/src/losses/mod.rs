@@ -142,7 +142,11 @@ fn seminorms(
 ) -> Result<[Enclosure; 3], LossError> {
     let mut graph = problem.graph().clone();
     let parts = split(&mut graph, residual);
-    let of = |expr| seminorm(problem, &graph, trial, expr, region, alpha);
+    let of = |expr| match seminorm(problem, &graph, trial, expr, region, alpha) {
+        // A singular point between the training points leaves the other figures their values.
+        Err(LossError::NotFinite(_)) => Ok(Enclosure { lower: 0.0, upper: f64::INFINITY }),
+        enclosure => enclosure,
+    };
     let operator = of(parts.operator)?;
     if graph.constant_value(parts.source).is_some() {
         return Ok([operator, NOTHING, operator]);
