@@ -45,7 +45,8 @@ fn what_is_no_density_is_refused() {
 
 #[test]
 fn on_a_line_the_points_are_quantiles() {
-    let laws: [(_, fn(f64) -> f64); 4] = [
+    type Law = fn(f64) -> f64;
+    let laws: [(_, Law); 4] = [
         ("2*x", |x| x * x),
         ("(1 - x)^(-1/2)", |x| 1.0 - (1.0 - x).sqrt()),
         ("x^(-0.9)", |x| x.powf(0.1)),
