@@ -75,7 +75,7 @@ impl Interval {
 
     /// An upper bound on the length.
     pub fn width(self) -> f64 {
-        (self - self).high
+        rounding::sum(self.high, -self.low).1
     }
 
     /// The largest absolute value.

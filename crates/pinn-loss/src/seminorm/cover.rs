@@ -114,6 +114,12 @@ impl<'a> Cover<'a> {
 }
 
 impl Cell {
+    /// The Lipschitz constant is at least this, as the gradient is on all of the cell. No difference
+    /// of values is taken, so a function that varies little about its size is still resolved.
+    pub fn least_steepness(&self) -> f64 {
+        if self.kept == Some(true) { Interval::norm(&self.slopes.along).lower() } else { 0.0 }
+    }
+
     fn new(subject: &Subject, patch: Patch, parent: Option<usize>) -> Self {
         let (set, taylor) = (subject.set, &subject.taylor);
         let free_axes = &set.parts[patch.part].free_axes;

@@ -1,8 +1,8 @@
 //! Hölder seminorms, enclosed from both sides.
 //!
-//! The lower end is the quotient of one pair, which [`search`] finds in floats and then confirms
-//! with enclosures. The upper end comes from [`refine`]: branch and bound over pairs of the cells of
-//! a [`cover`], each bounded in [`quotient`].
+//! The lower end comes from a pair that [`search`] finds in floats and confirms with enclosures. The
+//! upper end comes from [`refine`]: branch and bound over pairs of the cells of a [`cover`], each
+//! bounded in [`quotient`].
 
 mod cover;
 mod exact;

@@ -99,7 +99,11 @@ pub fn upper_bound(
             search.improve(state.witness(highest));
             next_search = 2 * state.pairs_bounded;
         }
+        let known = state.cover.cells.len();
         state.divide_highest(state.target(search), limit);
+        if alpha == HolderExponent::LIPSCHITZ {
+            state.cover.cells[known..].iter().for_each(|cell| search.raise(cell.least_steepness()));
+        }
     }
     let Some(highest) = state.open.peek().copied().max(state.settled) else { return (0.0, None) };
     if highest.bound > CLOSE_ENOUGH * search.lower() {

@@ -1,5 +1,5 @@
-//! The search for a pair with a large quotient. It runs in floats and proves nothing; only
-//! [`Search::confirm`] raises the lower bound.
+//! The search for a pair with a large quotient. It runs in floats and proves nothing; a pair
+//! counts only once [`Search::confirm`] has enclosed it.
 
 use pinn_geometry::{Points, Rng};
 use pinn_interval::Interval;
@@ -40,6 +40,11 @@ impl<'a> Search<'a> {
         self.lower
     }
 
+    /// Takes over a lower bound that was proved in another way.
+    pub fn raise(&mut self, lower: f64) {
+        self.lower = self.lower.max(lower);
+    }
+
     /// Records the quotient of a pair that is proved to be in the set, rounded down. Gives the
     /// uncertainty of its difference.
     fn confirm(&mut self, pair: &Pair) -> f64 {
@@ -48,7 +53,7 @@ impl<'a> Search<'a> {
         let distance = Interval::point(Interval::norm(&self.set.offset(&a, &b)).upper());
         if self.set.keeps(&a) == Some(true) && self.set.keeps(&b) == Some(true) {
             let quotient = difference.abs() / distance.pow(Interval::point(self.alpha));
-            self.lower = self.lower.max(quotient.lower());
+            self.raise(quotient.lower());
         }
         difference.width()
     }

@@ -11,7 +11,7 @@ use super::rough::Rough;
 use super::set::{Patch, Set};
 
 /// Past this many derivatives of a network, even one cell would take seconds.
-const MAX_SLOPE_CHANNELS: usize = 12_000;
+const MAX_SLOPE_CHANNELS: usize = 3_000;
 /// Past this many faces, a function of the normal is not examined edge by edge.
 const MAX_COMPARED_FACES: usize = 24;
 
@@ -48,7 +48,7 @@ pub fn work_limit(dimension: usize) -> usize {
 fn order_and_work(variables: usize) -> (usize, usize) {
     let order = match variables {
         0 | 1 => 8,
-        2 => 5,
+        2 => 7,
         3 => 3,
         4..=6 => 2,
         7..=20 => 1,
@@ -78,7 +78,8 @@ impl<'a> Subject<'a> {
             .collect();
         let free = set.parts.iter().map(|part| part.free_axes.len()).max().unwrap_or(0);
         let (order, product_work) = order_and_work(free);
-        let products = with_slopes.as_ref().map_or(0, Encloser::cost) + 20 * dimension;
+        let value = expansion.encloser(&[value])?;
+        let products = with_slopes.as_ref().unwrap_or(&value).cost() + 20 * dimension;
         Ok(Self {
             set,
             plain: Taylor::new(0, 0),
@@ -87,7 +88,7 @@ impl<'a> Subject<'a> {
             rough: Rough::new(expansion, dimension),
             uses_normal,
             cell_work: products * product_work,
-            value: expansion.encloser(&[value])?,
+            value,
             joined,
         })
     }

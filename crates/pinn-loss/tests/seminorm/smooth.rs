@@ -65,6 +65,11 @@ fn a_constant_gives_exactly_zero() {
 }
 
 #[test]
+fn a_slope_is_found_under_a_huge_offset() {
+    assert_tight(inside(LINE, "u", "1e20 + sin(3*x)", 1.0), 3.0);
+}
+
+#[test]
 fn rounding_noise_is_not_a_lower_bound() {
     let found = inside(LINE, "u", "1e6*(sin(x)^2 + cos(x)^2)", 1.0);
     assert!(found.lower == 0.0 && found.upper < 1e-6, "{found:?}");
