@@ -3,6 +3,7 @@
 //!     cargo bench --bench step_time -- [--f64] [--alone] [CASE]...
 //!
 //! The peers run in the Python of `$PINN_PYTHON`, or else `.venv/bin/python`. `--alone` skips them.
+//! `--penalty` instead compares a step with the Hölder penalty to one without it.
 
 mod support;
 
@@ -10,7 +11,7 @@ use std::ops::ControlFlow;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use pinn::{Precision, Problem, Progress, Study};
+use pinn::{Precision, Problem, ProblemBuilder, Progress, Study};
 use support::{Result, python, selected};
 
 const CASES: [&str; 5] = ["poisson1d", "burgers", "poisson2d", "poisson10d", "wide"];
@@ -22,6 +23,9 @@ const BLOCK: Duration = Duration::from_millis(300);
 fn main() -> Result<()> {
     let has_flag = |flag| std::env::args().any(|argument| argument == flag);
     let precision = if has_flag("--f64") { Precision::F64 } else { Precision::F32 };
+    if has_flag("--penalty") {
+        return compare_penalty(precision);
+    }
     let peers = if has_flag("--alone") { &[][..] } else { &PEERS };
 
     println!("Microseconds an Adam step, {precision}, {} threads", rayon::current_num_threads());
@@ -29,7 +33,7 @@ fn main() -> Result<()> {
     println!("{:11}{:>10}{titles}  {}", "", "pinn", if peers.is_empty() { "" } else { "ratio" });
     let mut ratios = Vec::new();
     for case in selected(&CASES) {
-        let ours = step_seconds(case, precision)?;
+        let ours = step_seconds(file(case)?.precision(precision))?;
         let theirs = peers
             .iter()
             .map(|peer| peer_seconds(case, peer, precision))
@@ -51,10 +55,41 @@ fn main() -> Result<()> {
     Ok(())
 }
 
+fn file(case: &str) -> Result<ProblemBuilder> {
+    Ok(Problem::from_file(format!("benches/problems/{case}.toml"), &[])?.to_builder())
+}
+
+fn compare_penalty(precision: Precision) -> Result<()> {
+    println!("Microseconds an Adam step, {precision}");
+    println!(
+        "{:11}{:>8}{:>7}{:>10}{:>10}{:>7}",
+        "", "points", "alpha", "plain", "penalty", "ratio"
+    );
+    for (case, points) in
+        [("poisson1d", 64), ("poisson1d", 10_000), ("burgers", 64), ("burgers", 10_000)]
+    {
+        let plain = file(case)?.precision(precision).interior(points);
+        let without = step_seconds(plain.clone())?;
+        for alpha in ["1", "0.5"] {
+            let weights = plain
+                .clone()
+                .set("loss.holder_residual_weight", "1e-9")
+                .set("loss.holder_boundary_weight", "1e-9");
+            let with = step_seconds(weights.set("loss.holder_exponent", alpha))?;
+            println!(
+                "{case:11}{points:8}{alpha:>7}{:10.1}{:10.1}{:7.2}",
+                1e6 * without,
+                1e6 * with,
+                with / without
+            );
+        }
+    }
+    Ok(())
+}
+
 /// Times blocks of steps within one run, after a first step that touches the memory.
-fn step_seconds(case: &str, precision: Precision) -> Result<f64> {
-    let file = Problem::from_file(format!("benches/problems/{case}.toml"), &[])?;
-    let problem = file.to_builder().precision(precision).steps(u32::MAX).build()?;
+fn step_seconds(problem: ProblemBuilder) -> Result<f64> {
+    let problem = problem.steps(u32::MAX).build()?;
     let marks: Mutex<Vec<(u64, Instant)>> = Mutex::default();
     let observer = |Progress { step, .. }| {
         let mut marks = marks.lock().unwrap_or_else(PoisonError::into_inner);

@@ -24,18 +24,19 @@ fn the_readme_problem_is_solved_to_its_tolerance() {
         (Stop::Tolerance, Verdict::Plausible)
     );
     let values = solution.eval("u", &[[0.125], [0.375]]).unwrap();
-    assert!((values[0] - 1.0).abs() < 0.05 && (values[1] + 1.0).abs() < 0.05);
-    assert!((solution.eval("u_x", &[[0.5]]).unwrap()[0] / (4.0 * PI) - 1.0).abs() < 0.05);
+    assert!((values[0] - 1.0).abs() < 1e-8 && (values[1] + 1.0).abs() < 1e-8);
+    assert!((solution.eval("u_x", &[[0.5]]).unwrap()[0] / (4.0 * PI) - 1.0).abs() < 1e-7);
 }
 
 #[test]
 fn the_other_example_problems_meet_their_tolerance() {
     for name in ["heat", "oscillator"] {
-        let overrides = ["train.steps=4000", "points.interior=256"].map(String::from);
-        let problem =
-            Problem::from_file(format!("examples/problems/{name}.toml"), &overrides).unwrap();
-        let error = pinn::solve(&problem).unwrap().check().unwrap().error.unwrap().worst;
-        assert!(error.max < error.allowed, "{name}: {error:?}");
+        let problem = Problem::from_file(format!("examples/problems/{name}.toml"), &[]).unwrap();
+        assert_eq!(
+            pinn::solve(&problem).unwrap().check().unwrap().verdict,
+            Verdict::Plausible,
+            "{name}"
+        );
     }
 }
 

@@ -118,9 +118,6 @@ impl<'a> Checker<'a> {
         let sampled_max: Vec<f64> = rows.iter().map(|row| row.sampled_max).collect();
         let errors = if faults.is_empty() { self.errors(trial, &sampled_max)? } else { None };
         faults.extend(self.unresolved(subject));
-        if pinn_train::knob("TRACE", 0.0) > 0.0 {
-            eprintln!("    {errors:?}");
-        }
         let is_singular = errors
             .as_ref()
             .is_some_and(|errors| errors.amplification.is_nan() || errors.amplification > SINGULAR);

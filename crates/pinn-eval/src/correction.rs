@@ -1,5 +1,7 @@
 //! Solves the problem, linearised about a trial function, for what would have to be added to it.
 
+mod amplification;
+
 use std::ops::Range;
 
 use pinn_expr::{Derivative, Expr, Graph};
@@ -8,7 +10,7 @@ use pinn_loss::{Collocation, LossError, Objective, Programs, RowWeights, Squares
 use pinn_net::{Batch, Compiled, Kernel, NetError, Network, Trial};
 use pinn_problem::{Problem, Scales};
 use pinn_symbolic::{Activation, TrialForm, lower};
-use pinn_train::{Cholesky, Columns, Gram, dot, knob};
+use pinn_train::{Cholesky, Columns, Gram, dot};
 
 use crate::{Features, centred_coordinates, rms, scaled_outputs};
 
@@ -21,7 +23,6 @@ const MOST_FREE_WEIGHTS: usize = 4000;
 /// The length of the step in the weights at which their effect is measured.
 const NUDGE: f64 = 1e-5;
 const SURVEY_POINTS: usize = 512;
-const INVERSE_ITERATIONS: usize = 3;
 
 /// Finds corrections for the trial functions of one problem.
 #[derive(Debug)]
@@ -79,12 +80,8 @@ impl<'a> Corrector<'a> {
         let form =
             TrialForm { dimension: inputs.len(), inputs, outputs, activation: Activation::Sin };
         let programs = Programs::linearised(problem, graph.clone(), &form)?;
-        let weights = RowWeights::natural(
-            problem,
-            &scales,
-            &scales.wave_numbers,
-            knob("CE", CONDITION_EMPHASIS),
-        );
+        let weights =
+            RowWeights::natural(problem, &scales, &scales.wave_numbers, CONDITION_EMPHASIS);
         Ok(Self { problem, scales, graph, form, programs, weights })
     }
 
@@ -237,54 +234,5 @@ impl<'a> Corrector<'a> {
             values.iter_mut().zip(change).for_each(|(value, change)| *value += change);
         }
         Ok(values)
-    }
-
-    /// The largest factor by which a function exceeds its own residuals, each against its natural
-    /// size, that inverse iteration finds among the waves. It is about 1 for a benign problem, and
-    /// huge if the solution is not unique.
-    pub fn amplification(&self, correction: &mut Correction) -> Result<f64, NetError> {
-        let (mut graph, Correction { waves, objective, cholesky, .. }) =
-            (self.graph.clone(), correction);
-        let fields: Vec<Expr> = (0..self.scales.sizes.len())
-            .map(|field| graph.field(field, Derivative::VALUE))
-            .collect();
-        let unscaled = TrialForm { outputs: fields.clone(), ..self.form.clone() };
-        let mut kernel = Kernel::new(
-            &waves.shape,
-            vec![Batch::new(Compiled::new(&lower(&graph, &fields, &unscaled)?), &self.survey())],
-        );
-        let (first, mut rng) =
-            (waves.weights.len() - waves.shape.output_weight_count(), Rng::new(0, 0));
-        let (mut mode, mut gradient, mut values) =
-            (waves.weights.clone(), waves.weights.clone(), vec![0.0; kernel.row_count()]);
-        mode[first..].fill_with(|| rng.normal());
-        for _ in 0..INVERSE_ITERATIONS {
-            kernel.rows_and_gradient(&mode, |_, value| value, &mut values, &mut gradient);
-            cholesky.solve(&mut gradient[first..]);
-            let length = rms(&gradient[first..]);
-            mode[first..]
-                .iter_mut()
-                .zip(&gradient[first..])
-                .for_each(|(weight, value)| *weight = value / length);
-        }
-        kernel.rows(&mode, &mut values);
-
-        let mut squares = objective.squares();
-        let with_mode = terms_at(&mut squares, &mode);
-        mode[first..].fill(0.0);
-        let of_mode: Vec<f64> = with_mode
-            .iter()
-            .zip(terms_at(&mut squares, &mode))
-            .map(|(with, without)| with - without)
-            .collect();
-        let natural =
-            RowWeights::natural(self.problem, &self.scales, &self.scales.lowest_wave_numbers, 1.0);
-        let sums =
-            squares.by_residual(&of_mode).into_iter().zip(natural.0.iter().zip(&self.weights.0));
-        Ok(rms(&values)
-            / sums
-                .map(|(sum, (natural, used))| sum * natural.get() / used.get())
-                .sum::<f64>()
-                .sqrt())
     }
 }

@@ -8,7 +8,6 @@ use pinn_expr::{Derivative, Expr, Graph, Number};
 use pinn_geometry::{Domain, Rng};
 use pinn_net::{NetError, Network, Shape};
 use pinn_symbolic::TrialForm;
-use pinn_train::knob;
 
 /// Added to each axis's wave number: any function needs some waves along every axis.
 const MARGIN: f64 = 4.0;
@@ -92,5 +91,6 @@ fn radius(count: usize, dimension: usize) -> f64 {
         *(if ln_polynomials(middle) > (count as f64 + 1.0).ln() { &mut high } else { &mut low }) =
             middle;
     }
-    knob("RA", 0.8) * high * (high + knob("RC", 2.0)) / (high + knob("RB", 14.0))
+    // Low degrees need waves so long that they are nearly polynomials themselves.
+    0.8 * high * (high + 2.0) / (high + 14.0)
 }

@@ -28,6 +28,9 @@ pub struct Pairs {
 }
 
 impl Pairs {
+    /// How much more the stand-in curves across a scaling of its quotients than along one.
+    pub(crate) const CURVATURE_ACROSS: f64 = 2.0 * POWER - 1.0;
+
     /// Pairs each point with its near neighbours and, if `alpha < 1`, where the supremum may lie
     /// at a distance, with three far points. Points that coincide count once.
     pub fn new(points: &Points, alpha: f64) -> Self {

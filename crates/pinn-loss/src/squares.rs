@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::Objective;
+use crate::{Objective, Pairs};
 
 /// `scale * (row - partner + shift)`.
 #[derive(Clone, Copy, Debug)]
@@ -16,11 +16,36 @@ struct Square {
 }
 
 /// Terms whose squares add up to the loss. A Hölder penalty is no sum of squares, so it is replaced
-/// by one that has the same gradient at the weights that were last evaluated.
+/// by one that has the same gradient and curvature in the rows at the weights that were last evaluated.
 #[derive(Debug)]
 pub struct Squares<'a> {
     objective: &'a mut Objective<f64>,
     list: Vec<Square>,
+    stiffenings: Vec<Stiffening>,
+}
+
+/// A power mean curves like a plain sum of squares when all its quotients scale together, and far
+/// more sharply across that direction.
+#[derive(Clone, Debug)]
+struct Stiffening {
+    terms: Range<usize>,
+    /// The unit vector along which the terms scale together.
+    direction: Vec<f64>,
+}
+
+impl Stiffening {
+    fn factor() -> f64 {
+        Pairs::CURVATURE_ACROSS.sqrt()
+    }
+
+    /// Multiplies by the symmetric matrix that stretches everything but the direction.
+    fn apply(&self, all: &mut [f64]) {
+        let terms = &mut all[self.terms.clone()];
+        let along: f64 = terms.iter().zip(&self.direction).map(|(term, unit)| term * unit).sum();
+        for (term, unit) in terms.iter_mut().zip(&self.direction) {
+            *term = Self::factor() * (*term - along * unit) + along * unit;
+        }
+    }
 }
 
 impl Objective<f64> {
@@ -38,10 +63,13 @@ impl Objective<f64> {
                 alone.chain(set.partners().map(|(low, high)| (low, Some(high)))).map(square),
             );
         }
+        let mut stiffenings = Vec::new();
         for seminorm in &self.seminorms {
+            let (start, mut direction) = (list.len(), Vec::new());
             let value = |point| self.rows[seminorm.row(point)] + seminorm.sources[point];
             seminorm.pairs.squared_seminorm_by_pair(value, |i, j, slope| {
                 let scale = (seminorm.weight * slope / (2.0 * (value(i) - value(j)))).sqrt();
+                direction.push(scale * (value(i) - value(j)));
                 let shift = seminorm.sources[i] - seminorm.sources[j];
                 list.push(Square {
                     row: seminorm.row(i),
@@ -51,8 +79,11 @@ impl Objective<f64> {
                     residual: None,
                 });
             });
+            let length = direction.iter().fold(0f64, |length, term| length.hypot(*term));
+            direction.iter_mut().for_each(|term| *term /= length);
+            stiffenings.push(Stiffening { terms: start..list.len(), direction });
         }
-        Squares { objective: self, list }
+        Squares { objective: self, list, stiffenings }
     }
 }
 
@@ -73,7 +104,9 @@ impl Squares<'_> {
         let term = |s: &Square| {
             s.scale * (rows[s.row] - s.partner.map_or(0.0, |partner| rows[partner]) + s.shift)
         };
-        self.list.iter().map(term).collect()
+        let mut terms: Vec<f64> = self.list.iter().map(term).collect();
+        self.stiffenings.iter().for_each(|stiffening| stiffening.apply(&mut terms));
+        terms
     }
 
     /// For each residual of the problem, the sum of the squares of its `terms`.
@@ -94,7 +127,7 @@ impl Squares<'_> {
         first_layer: usize,
         out: &mut [f64],
     ) {
-        let (squares, kernel) = (&self.list[terms], &mut self.objective.kernel);
+        let (squares, kernel) = (&self.list[terms.clone()], &mut self.objective.kernel);
         let width = out.len() / squares.len().max(1);
         kernel.jacobian(
             weights,
@@ -112,10 +145,27 @@ impl Squares<'_> {
             }
             gradient.iter_mut().for_each(|slope| *slope *= square.scale);
         }
+        for Stiffening { terms: own, direction } in self.stiffenings.clone() {
+            let shared = own.start.max(terms.start)..own.end.min(terms.end);
+            if shared.is_empty() {
+                continue;
+            }
+            let mut factors = vec![0.0; self.list.len()];
+            factors[own.clone()].copy_from_slice(&direction);
+            let along = self.pull_back(weights, &factors).split_off(weights.len() - width);
+            for term in shared {
+                let unit = direction[term - own.start];
+                for (slope, along) in out[(term - terms.start) * width..].iter_mut().zip(&along) {
+                    *slope = Stiffening::factor() * (*slope - along * unit) + along * unit;
+                }
+            }
+        }
     }
 
     /// The sum of the terms' gradients at `weights`, each times its factor.
     pub fn pull_back(&mut self, weights: &[f64], factors: &[f64]) -> Vec<f64> {
+        let mut factors = factors.to_vec();
+        self.stiffenings.iter().for_each(|stiffening| stiffening.apply(&mut factors));
         let mut adjoints = vec![0.0; self.objective.rows.len()];
         for (square, factor) in self.list.iter().zip(factors) {
             adjoints[square.row] += square.scale * factor;

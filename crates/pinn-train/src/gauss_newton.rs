@@ -7,14 +7,18 @@
 
 use pinn_loss::{Objective, Squares};
 
+use crate::Optimizer;
 use crate::dense::{Cholesky, dot};
 use crate::normal::{Columns, Gram};
-use crate::{Optimizer, knob};
 
 /// Against the trace of the Gram matrix. Below the least, rounding decides the factorisation.
 const FIRST_DAMPING: f64 = 1e-4;
 const LEAST_DAMPING: f64 = 1e-18;
+/// Dampings that are tried for one Jacobian, and iterates for one damping.
 const ATTEMPTS: usize = 24;
+const ITERATES: usize = 12;
+/// Each change of the step must be at most this share of the last, or the iteration is not converging.
+const CONTRACTION: f64 = 0.75;
 
 /// The optimizer's state.
 #[derive(Clone, Debug, Default)]
@@ -28,7 +32,6 @@ pub struct GaussNewton {
 struct Candidate {
     weights: Vec<f64>,
     loss: f64,
-    iterate: usize,
 }
 
 impl GaussNewton {
@@ -71,17 +74,17 @@ impl GaussNewton {
         let (mut step, mut terms) = (vec![0.0; weights.len()], terms.to_vec());
         let (mut best, mut last_change, mut last_loss) =
             (None::<Candidate>, f64::INFINITY, f64::INFINITY);
-        for iterate in 0..knob("ITER", 12.0) as usize {
+        for _ in 0..ITERATES {
             let next = self.iterate(squares, weights, &step, terms, damping);
             let change = next.iter().zip(&step).map(|(a, b)| (a - b) * (a - b)).sum::<f64>().sqrt();
-            if change.is_nan() || change > knob("CONTRACT", 0.75) * last_change {
+            if change.is_nan() || change > CONTRACTION * last_change {
                 break;
             }
             let moved: Vec<f64> =
                 weights.iter().zip(&next).map(|(weight, step)| weight + step).collect();
             let moved_loss = squares.loss(&moved);
             if moved_loss < best.as_ref().map_or(loss, |best| best.loss) {
-                best = Some(Candidate { weights: moved, loss: moved_loss, iterate });
+                best = Some(Candidate { weights: moved, loss: moved_loss });
             }
             let gained_little = last_loss - moved_loss < 0.1 * (loss - moved_loss).abs();
             if !moved_loss.is_finite() || gained_little {
@@ -126,20 +129,10 @@ impl Optimizer<f64> for GaussNewton {
                 && let Some(candidate) = self.follow(&mut squares, weights, &terms, loss, damping)
             {
                 weights.copy_from_slice(&candidate.weights);
-                if knob("TRACE", 0.0) > 1.0 {
-                    eprintln!(
-                        "  damping {:.1e} attempts {attempt} iterate {} loss {:.2e}",
-                        damping / trace,
-                        candidate.iterate,
-                        candidate.loss
-                    );
-                }
-                self.damping = Some(
-                    damping / if attempt == 0 { knob("DOWN", 3.0) } else { knob("DOWN2", 1.5) },
-                );
+                self.damping = Some(damping / if attempt == 0 { 3.0 } else { 1.5 });
                 return true;
             }
-            damping *= knob("UP", 2.0) * (1 + attempt) as f64;
+            damping *= 2.0 * (1 + attempt) as f64;
         }
         false
     }

@@ -13,10 +13,5 @@ pub use dense::{Cholesky, dot};
 pub use gauss_newton::GaussNewton;
 pub use lbfgs::{LBFGS_MEMORY, Lbfgs};
 pub use normal::{Columns, Gram};
-pub use output_layer::fit_output_layer;
+pub use output_layer::OutputLayer;
 pub use run::{Budget, Diverged, Optimizer, Round, Stop, Training, train};
-
-/// KNOB
-pub fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}

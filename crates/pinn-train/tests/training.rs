@@ -7,9 +7,13 @@ use pinn_loss::{Collocation, Objective, PointPlan, Programs, RowWeights, Weight}
 use pinn_net::Shape;
 use pinn_problem::{Keep, PointSet, Problem};
 use pinn_symbolic::TrialForm;
-use pinn_train::{Adam, Budget, Diverged, Stop, train};
+use pinn_train::{Adam, Budget, Diverged, GaussNewton, Lbfgs, Optimizer, Stop, train};
 
 fn setup(equation: &str) -> (Objective<f64>, Vec<f64>) {
+    setup_at(equation, 16)
+}
+
+fn setup_at(equation: &str, points: usize) -> (Objective<f64>, Vec<f64>) {
     let mut problem = Problem::builder(equation)
         .domain("x in (0, 1)")
         .condition("u = 0 on boundary")
@@ -20,7 +24,7 @@ fn setup(equation: &str) -> (Objective<f64>, Vec<f64>) {
         Shape::new(1, &[6, 5], 1).unwrap(),
     );
     let plan = PointPlan {
-        interior: PointSet::Count(16),
+        interior: PointSet::Count(points),
         boundary: PointSet::Count(0),
         sampler: Sampler::Grid,
     };
@@ -32,7 +36,7 @@ fn setup(equation: &str) -> (Objective<f64>, Vec<f64>) {
 }
 
 fn steps(steps: u64) -> Budget {
-    Budget { steps, seconds: f64::INFINITY, may_stall: true }
+    Budget { steps, may_stall: true }
 }
 
 #[test]
@@ -50,10 +54,11 @@ fn adam_follows_the_textbook_recurrence() {
         }
     }
     let mut adam = Adam::new(weights.len(), 0.01);
-    let training = train(&mut objective, &mut adam, &mut weights, (steps(25), Keep::Last), |_| {
-        ControlFlow::Continue(())
-    })
-    .unwrap();
+    let training =
+        train(&mut objective, &mut adam, &mut weights, (steps(25), Keep::Last), |_, _| {
+            ControlFlow::Continue(())
+        })
+        .unwrap();
     assert_eq!(
         (training.steps, training.stop, training.loss),
         (25, Stop::Steps, objective.loss(&weights))
@@ -68,8 +73,8 @@ fn the_best_weights_are_those_of_the_lowest_loss_seen() {
     let (mut objective, mut weights) = setup("-u_xx = 1");
     let (mut adam, mut losses) = (Adam::new(weights.len(), 0.5), Vec::new());
     let training =
-        train(&mut objective, &mut adam, &mut weights, (steps(8), Keep::Best), |progress| {
-            losses.push(progress.loss);
+        train(&mut objective, &mut adam, &mut weights, (steps(8), Keep::Best), |_, loss| {
+            losses.push(loss);
             ControlFlow::Continue(())
         });
     let (training, lowest) =
@@ -87,8 +92,8 @@ fn the_loop_says_why_it_stopped() {
         let (mut objective, mut weights) = setup(equation);
         let mut adam = Adam::new(weights.len(), 0.01);
         let outcome =
-            train(&mut objective, &mut adam, &mut weights, (budget, Keep::Best), |progress| {
-                if progress.step == stop_at {
+            train(&mut objective, &mut adam, &mut weights, (budget, Keep::Best), |step, _| {
+                if step == stop_at {
                     ControlFlow::Break(Stop::Interrupted)
                 } else {
                     ControlFlow::Continue(())
@@ -97,6 +102,25 @@ fn the_loop_says_why_it_stopped() {
         outcome.map(|training| (training.steps, training.stop))
     };
     assert_eq!(run("-u_xx = 1", steps(9), 3), Ok((3, Stop::Interrupted)));
-    assert_eq!(run("-u_xx = 1", Budget { seconds: 0.0, ..steps(9) }, 3), Ok((0, Stop::Seconds)));
     assert_eq!(run("-u_xx = log(u - 100)", steps(9), 3), Err(Diverged(0)));
+}
+
+#[test]
+fn second_order_methods_never_go_up_and_get_far_beyond_adam() {
+    let lowest = |optimizer: &mut dyn Optimizer<f64>, count, points| {
+        let ((mut objective, mut weights), mut losses) =
+            (setup_at("-u_xx = 1", points), Vec::new());
+        let observe = |_, loss| {
+            losses.push(loss);
+            ControlFlow::Continue(())
+        };
+        train(&mut objective, optimizer, &mut weights, (steps(count), Keep::Last), observe)
+            .unwrap();
+        assert!(losses.is_sorted_by(|earlier, later| later <= earlier));
+        objective.loss(&weights)
+    };
+    assert!(lowest(&mut Lbfgs::default(), 400, 16) < 1e-7);
+    // With fewer rows than the 53 weights, and with more than one block of them.
+    assert!(lowest(&mut GaussNewton::default(), 100, 16) < 1e-14);
+    assert!(lowest(&mut GaussNewton::default(), 100, 700) < 1e-14);
 }

@@ -5,12 +5,12 @@
 //!     .domain("x in (0, 1)")
 //!     .define("f", "pi^2 * sin(pi*x)")
 //!     .condition("u = 0 on boundary")
-//!     .tolerance(0.05)
+//!     .tolerance(1e-8)
 //!     .build()?;
 //! let solution = pinn::solve(&problem)?;
 //! println!("{}", solution.check()?);
 //! let middle = solution.eval("u", &[[0.5]])?;
-//! assert!((middle[0] - 1.0).abs() < 0.05);
+//! assert!((middle[0] - 1.0).abs() < 1e-8);
 //! # Ok::<(), pinn::Error>(())
 //! ```
 //!

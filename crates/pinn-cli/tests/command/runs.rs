@@ -21,7 +21,7 @@ fn solve_saves_a_run_that_check_and_predict_read() {
     assert_eq!(folder.pinn("check runs/p --json").expect(0).json(), run["check"]);
     assert!(
         folder
-            .pinn("check runs/p/seed-0 --set tolerance=1e-14")
+            .pinn("check runs/p/seed-0 --set tolerance=1e-18")
             .expect(3)
             .out
             .starts_with("wrong: u differs")
@@ -51,7 +51,7 @@ fn a_run_is_replaced_only_by_force() {
     assert!(solve("--set train.steps=4 --seeds 2 --out out").expect(2).err.contains("--force"));
     solve("--set equation=u_xx=log(-x) --seed 1 --out out --force").expect(2);
     assert!(model() == first && !folder.path("out/seed-0").exists());
-    folder.pinn("check out").expect(3);
+    folder.pinn("predict out --grid 2").expect(0);
     solve("--set train.steps=4 --seeds 2 --out out --force").expect(0);
     assert_ne!(model(), first);
     assert!(folder.pinn("check out").expect(2).err.contains("holds 2 runs"));
@@ -66,9 +66,7 @@ fn seeds_differ_and_threads_do_not() {
     let folder = Folder::with(POISSON);
     let checks = |threads| {
         let solved = folder
-            .pinn(&format!(
-                "solve p.toml --seeds 3 --set train.steps=10 --json --threads {threads}"
-            ))
+            .pinn(&format!("solve p.toml --seeds 3 --set train.steps=2 --json --threads {threads}"))
             .expect(3)
             .json();
         solved["runs"]

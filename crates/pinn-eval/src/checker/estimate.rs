@@ -9,7 +9,6 @@ use pinn_geometry::Rng;
 use pinn_loss::{CROWDING, Collocation, Focus, LossError, Objective, Programs, Spread};
 use pinn_net::{Network, Trial};
 use pinn_symbolic::Activation;
-use pinn_train::knob;
 
 use super::Checker;
 use crate::correction::free_layers;
@@ -27,6 +26,8 @@ const CANDIDATES_A_POINT: usize = 16;
 const MOST_CANDIDATE_WORK: usize = 1 << 27;
 /// More waves are not needed once the leftover adds at most this share.
 const SMALL_LEFTOVER: f64 = 0.3;
+/// If more than this share of the loss is left, what was solved for may be only sampling noise.
+const UNRESOLVED: f64 = 0.5;
 /// Least squares shrinks what it cannot quite represent, the more so the more the problem amplifies
 /// it. So the part that was solved for is raised by a factor that grows with the amplification.
 const LEAST_MARGIN: f64 = 1.2;
@@ -98,21 +99,14 @@ impl Checker<'_> {
                         * largest(solved.iter().zip(sizes).map(|(error, size)| error / size))
             };
             let mut leftover = self.leftover(&correction, &features, sampled_max, None);
-            if !is_small(leftover) {
+            let share_left =
+                correction.after.iter().sum::<f64>() / correction.before.iter().sum::<f64>();
+            if !is_small(leftover) || share_left > UNRESOLVED {
                 let measured =
                     residual_wave_numbers.get_or_insert_with(|| self.residual_wave_numbers(trial));
                 leftover = self.leftover(&correction, &features, sampled_max, measured.as_deref());
             }
-            if knob("TRACE", 0.0) > 0.0 {
-                eprintln!(
-                    "    estimate {count}: solved {:?} leftover {:.1e} rms {:.1e} -> {:.1e} k {residual_wave_numbers:?}",
-                    solved.iter().map(|s| format!("{s:.1e}")).collect::<Vec<_>>(),
-                    leftover * sizes[0],
-                    correction.before.iter().sum::<f64>().sqrt(),
-                    correction.after.iter().sum::<f64>().sqrt()
-                );
-            }
-            if is_small(leftover) || index + 1 == rungs.len() {
+            if (is_small(leftover) && share_left <= UNRESOLVED) || index + 1 == rungs.len() {
                 let amplification = corrector.amplification(&mut correction)?;
                 let margin =
                     (LEAST_MARGIN * (1.0 + amplification / BENIGN).sqrt()).min(MOST_MARGIN);
@@ -189,11 +183,14 @@ impl Checker<'_> {
             .zip(&scales.lowest_wave_numbers)
             .map(|((k, half), lowest)| lowest.max(k / half))
             .collect();
-        let inside: Vec<f64> = reach
-            .iter()
-            .zip(measured.unwrap_or(&reach))
-            .map(|(reach, measured)| reach.max(*measured))
-            .collect();
+        let inside: Vec<f64> = match measured {
+            // A residual that is smooth and still there calls for something that cannot be resolved.
+            Some(measured) if measured.iter().zip(&reach).all(|(k, reach)| 2.0 * k < *reach) => {
+                scales.wave_numbers.clone()
+            }
+            Some(measured) => measured.iter().zip(&reach).map(|(k, reach)| k.max(*reach)).collect(),
+            None => reach.clone(),
+        };
         let of_row = |row: usize| {
             let share = (correction.after[row] / correction.before[row]).sqrt().min(1.0);
             share * sampled_max[row]

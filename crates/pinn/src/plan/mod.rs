@@ -10,7 +10,6 @@ use pinn_loss::{PointPlan, Programs, RowWeights, Weight};
 use pinn_net::Shape;
 use pinn_problem::{HolderWeight, Keep, Optimizer, PointSet, Precision, Problem, Scales, short};
 use pinn_symbolic::{Activation, TrialForm};
-use pinn_train::knob;
 pub use trial_form::output_names;
 
 use crate::Error;
@@ -24,6 +23,7 @@ pub const MOST_DENSE_SIDE: usize = 4000;
 const MOST_JACOBIAN_ENTRIES: usize = 1 << 26;
 /// For gradient methods: on a line, and in more dimensions.
 const GRADIENT_POINTS: [usize; 2] = [256, 2048];
+const CONDITION_EMPHASIS: f64 = 100.0;
 const SECONDS: f64 = 120.0;
 const LEARNING_RATE: f64 = 1e-3;
 
@@ -50,6 +50,25 @@ pub struct Freedom {
     pub redraw: bool,
     /// Give every face the same number of points, instead of following the boundary's measure.
     pub by_face: bool,
+}
+
+impl Freedom {
+    pub fn describe(self) -> Vec<&'static str> {
+        let lines = [
+            (
+                self.waves_first,
+                "one layer of sines is tried first; setting the network, points, weights or optimizer skips it",
+            ),
+            (self.widen, "the network is widened if progress stalls, unless `hidden` is set"),
+            (self.add_points, "points are added if fresh ones disagree, unless `interior` is set"),
+            (self.redraw, "points are redrawn toward large residuals"),
+            (
+                self.by_face,
+                "every face gets equally many points, unless `boundary` or `boundary_weight` is set",
+            ),
+        ];
+        lines.into_iter().filter(|line| line.0).map(|line| line.1).collect()
+    }
 }
 
 /// How a problem will be trained. It does not depend on the seed.
@@ -84,10 +103,7 @@ impl Plan {
         let (hidden, activation) = match problem.domain().dimension() {
             _ if !is_dense => (vec![ROOMY_WIDTH; 3], Activation::Tanh),
             1 => (vec![SMALL_WIDTH; 2], Activation::Tanh),
-            2 | 3 => (
-                vec![knob("WIDTH", SMALL_WIDTH as f64) as usize; knob("DEPTH", 4.0) as usize],
-                Activation::Tanh,
-            ),
+            2 | 3 => (vec![SMALL_WIDTH; 4], Activation::Tanh),
             // No network can resolve every direction here, but sines can find the few that matter.
             _ if problem.network().hidden.is_none() => (vec![SINE_WIDTH], Activation::Sin),
             _ => (Vec::new(), Activation::Tanh),
@@ -188,9 +204,7 @@ pub fn count_of(set: &PointSet) -> usize {
 
 /// Enough interior points that Gauss-Newton cannot simply interpolate them.
 pub fn points_for(problem: &Problem, shape: &Shape) -> usize {
-    ((knob("PPW", 2.0) * shape.weight_count() as f64) as usize / problem.equations().len())
-        .max(512)
-        .next_multiple_of(32)
+    (2 * shape.weight_count() / problem.equations().len()).max(512).next_multiple_of(32)
 }
 
 pub fn point_plan(problem: &Problem, interior: usize, choices: &mut Choices) -> PointPlan {
@@ -243,8 +257,7 @@ fn freedom(problem: &Problem, method: Method, choices: &mut Choices) -> Freedom 
             && loss_is_open
             && by_face
             && points.interior.is_none()
-            && asked_method(problem).is_none()
-            && knob("WAVES", 1.0) > 0.0,
+            && asked_method(problem).is_none(),
         widen: is_open && network.hidden.is_none() && method == Method::GaussNewton,
         add_points: is_open && points.interior.is_none() && !has_penalty(problem),
         redraw,
@@ -261,7 +274,7 @@ fn row_weights(
     choices: &mut Choices,
 ) -> Result<RowWeights, Error> {
     // Heavy conditions cost Gauss-Newton nothing, but they slow gradient methods down.
-    let emphasis = if method == Method::GaussNewton { knob("EMPH", 100.0) } else { 1.0 };
+    let emphasis = if method == Method::GaussNewton { CONDITION_EMPHASIS } else { 1.0 };
     let natural = match has_penalty(problem) {
         true => RowWeights::uniform(problem, Weight::ONE, Weight::ONE),
         false => RowWeights::natural(problem, scales, &scales.wave_numbers, emphasis),

@@ -2,6 +2,7 @@
 
 mod deep;
 mod schedule;
+mod trainer;
 mod waves;
 
 use std::ops::ControlFlow;
@@ -13,7 +14,7 @@ use pinn_geometry::Rng;
 use pinn_loss::{Collocation, PointPlan};
 use pinn_net::{Network, Real, Trial};
 use pinn_problem::{Precision, Problem, Tolerance};
-use pinn_train::{Adam, GaussNewton, Lbfgs, Optimizer, Stop, Training, knob};
+use pinn_train::{Adam, GaussNewton, Lbfgs, Optimizer, Stop, Training};
 
 use crate::plan::{Method, Plan};
 use crate::{Error, Solution, memory};
@@ -24,6 +25,8 @@ const POINT_STREAM: u64 = 1;
 const WAVE_STREAM: u64 = 2;
 /// Training stops once the estimate is within this share of the tolerance.
 const SAFE_SHARE: f64 = 0.5;
+/// A root loss this many times the aim may still mean a small enough error.
+const WORTH_A_LOOK: f64 = 30.0;
 
 /// How far one seed has come.
 #[derive(Clone, Copy, Debug)]
@@ -125,12 +128,6 @@ impl<'a> Job<'a> {
             ControlFlow::Break(Stop::Seconds)
         } else {
             ControlFlow::Continue(())
-        }
-    }
-
-    fn trace(&self, text: std::fmt::Arguments) {
-        if knob("TRACE", 0.0) > 0.0 {
-            eprintln!("{:7.3} s step {:4} {text}", self.start.elapsed().as_secs_f64(), self.steps);
         }
     }
 }

@@ -1,12 +1,14 @@
 //! What to change when a deep network stops improving. Only losses and step counts decide.
 
-use pinn_train::knob;
-
 /// A time window is solved well enough to extend once its root loss is below this.
 const WINDOW_LOSS: f64 = 5e-3;
 const FIRST_HORIZON: f64 = 0.25;
 /// Fresh points disagree with the trained ones if their loss is this many times larger.
 const GAP: f64 = 9.0;
+const GAP_ROUNDS: usize = 5;
+/// Progress is judged over this many rounds, and may take this many more such spans.
+const SPAN: usize = 20;
+const PATIENCE: i32 = 4;
 /// A network that stalls above this root loss has not found the solution's shape at all.
 const STUCK_LOSS: f64 = 3e-2;
 
@@ -49,26 +51,25 @@ impl Schedule {
     /// probably meet the tolerance.
     pub fn after_round(&mut self, trained: f64, fresh: f64, goal: f64) -> Change {
         let root = fresh.sqrt();
-        if self.horizon < 1.0 && root < knob("WLOSS", WINDOW_LOSS) {
+        if self.horizon < 1.0 && root < WINDOW_LOSS {
             self.horizon = (self.horizon * 1.5).min(self.horizon + FIRST_HORIZON).min(1.0);
             self.lows.clear();
             return Change::None;
         }
         self.gaps = if fresh <= GAP * trained { 0 } else { self.gaps + 1 };
-        if self.gaps == 5 {
+        if self.gaps == GAP_ROUNDS {
             self.gaps = 0;
             return Change::MorePoints;
         }
         let low = self.lows.last().map_or(root, |low| low.min(root));
         self.lows.push(low);
-        let span = knob("SPAN", 20.0) as usize;
-        let Some(earlier) = self.lows.len().checked_sub(span + 1).map(|index| self.lows[index])
+        let Some(earlier) = self.lows.len().checked_sub(SPAN + 1).map(|index| self.lows[index])
         else {
             return Change::None;
         };
         // At this pace, would a few more spans reach the goal?
         let pace = low / earlier;
-        if pace < 0.5 || low * pace.powf(knob("PATIENCE", 4.0)) < goal {
+        if pace < 0.5 || low * pace.powi(PATIENCE) < goal {
             return Change::None;
         }
         self.lows.clear();

@@ -10,9 +10,9 @@ use pinn_expr::Expr;
 use pinn_geometry::Rng;
 use pinn_loss::{CROWDING, Collocation, Objective, Programs, Spread};
 use pinn_net::{Network, Trial};
-use pinn_train::{Stop, fit_output_layer, knob};
+use pinn_train::{OutputLayer, Stop};
 
-use super::{Candidate, Job, WAVE_STREAM, reason_to_stop};
+use super::{Candidate, Job, WAVE_STREAM, WORTH_A_LOOK, reason_to_stop};
 use crate::Error;
 
 /// Waves in the first stage: on a line, and in more dimensions.
@@ -28,8 +28,6 @@ const UNRESOLVED_LOSS: f64 = 0.03;
 const MOST_UNRESOLVED_WEIGHTS: usize = 1700;
 /// Less changes too little to try again, and more means a layer or a front that waves cannot resolve.
 const OTHER_STRETCH: std::ops::Range<f64> = 2.5..100.0;
-/// Against the tolerance, a root loss that may still mean a small enough error.
-const WORTH_A_LOOK: f64 = 30.0;
 /// The ridge on the output weights, as a share of the tolerance.
 const RIDGE: f64 = 1e-5;
 const NEWTON_STEPS: usize = 12;
@@ -97,25 +95,16 @@ fn climb(job: &mut Job, expected: &[f64]) -> Result<Ending, Error> {
             .network;
         let added = Network { form: plan.wave_form.clone(), ..added };
         let network = base.map_or(Ok(added.clone()), |base| base.joined(&added))?;
-        let interior = ((knob("WPP", 2.5) * count as f64) as usize).max(256);
+        let interior = (5 * count / 2).max(256);
         let points = Spread { crowding: CROWDING, ..Spread::even(problem, &plan.scales, interior) }
             .draw(problem, &mut rng)?;
         let (mut stage, stop) = fit(job, &programs, network, points)?;
         let root = stage.loss.sqrt();
-        job.trace(format_args!(
-            "waves {count} rms {root:.1e} weights {:.1e}",
-            pinn_eval::largest(stage.network.weights.iter().copied())
-        ));
         if stop.is_some() || !root.is_finite() {
             return Ok((last, stop));
         }
         if root <= goal {
             let estimated = job.estimate(&mut stage)?;
-            job.trace(format_args!(
-                "shortfall {:.1e} {:?}",
-                estimated.shortfall,
-                estimated.doubts()
-            ));
             if let Some(stop) = reason_to_stop(estimated) {
                 return Ok((Some(stage), Some(stop)));
             }
@@ -144,7 +133,7 @@ fn fit(
     mut network: Network,
     points: Collocation,
 ) -> Result<(Candidate, Option<Stop>), Error> {
-    let (corrector, ridge) = (job.checker()?.corrector(), knob("WRIDGE", RIDGE) * job.aim()?);
+    let (corrector, ridge) = (job.checker()?.corrector(), RIDGE * job.aim()?);
     let mut objective =
         Objective::<f64>::new(programs, &network.shape, &points, corrector.weights());
     let (mut loss, mut stop) = (objective.loss(&network.weights), None);
@@ -153,7 +142,11 @@ fn fit(
             stop = Some(reason);
             break;
         }
-        let Some(target) = fit_output_layer(&mut objective, &network, ridge) else { break };
+        let Some(target) =
+            OutputLayer::new(&mut objective, &network, ridge).map(OutputLayer::fitted)
+        else {
+            break;
+        };
         job.steps += 1;
         let toward = |halvings: i32| {
             let part = |(from, to): (&f64, &f64)| to + (1.0 - 0.5f64.powi(halvings)) * (from - to);

@@ -1,0 +1,292 @@
+//! A network in training, with its optimizer and its points, and the changes that they can undergo.
+
+use pinn_geometry::{End, Face, Rng};
+use pinn_loss::{Collocation, Focus, LossError, Objective, Penalty, PointPlan, Spread};
+use pinn_net::{Network, Real, Shape};
+use pinn_problem::{PointSet, Problem};
+use pinn_train::{Budget, Diverged, Optimizer, Stop};
+
+use super::schedule::{Change, Schedule};
+use super::{Candidate, Job, POINT_STREAM, WEIGHT_STREAM};
+use crate::Error;
+use crate::plan::{MOST_DENSE_SIDE, Method, Plan, count_of, points_for};
+
+/// Steps of Adam before L-BFGS takes over.
+const WARM_UP: u64 = 1000;
+/// Second-order methods do better from weights that keep the variance from layer to layer.
+const GAIN: f64 = 1.7;
+/// Of the interior points, when they are redrawn.
+const FOCUSED_SHARE: f64 = 0.6;
+const WIDENING: usize = 8;
+const MOST_POINTS: usize = 40_000;
+const CANDIDATES_A_POINT: usize = 10;
+/// The most fresh points that a round is judged and redrawn from, unless it has more itself.
+const MOST_CANDIDATES: usize = 100_000;
+
+/// From the method, the number of weights and the learning rate.
+pub type MakeOptimizer<T> = fn(Method, usize, f64) -> Box<dyn Optimizer<T>>;
+
+pub struct Trainer<'a, T> {
+    plan: &'a Plan,
+    network: Network,
+    method: Method,
+    optimizer: Box<dyn Optimizer<T>>,
+    make_optimizer: MakeOptimizer<T>,
+    interior: usize,
+    focus: Focus,
+    pub schedule: Schedule,
+    weight_rng: Rng,
+    point_rng: Rng,
+}
+
+/// The network after the last round, seen at fresh points.
+pub struct Survey {
+    points: Collocation,
+    pub loss: f64,
+    squares: Vec<Vec<f64>>,
+}
+
+/// Whether the data come from the start of time alone, so that early times can be solved first.
+fn evolves(problem: &Problem) -> bool {
+    let Some(axis) = problem.domain().time_axis() else { return false };
+    let touched = |end| {
+        problem.conditions().iter().any(|condition| condition.place.touches(Face { axis, end }))
+    };
+    touched(End::Low)
+        && !touched(End::High)
+        && problem.conditions().iter().all(|c| c.place.whole_faces().is_some())
+}
+
+impl<'a, T: Real> Trainer<'a, T> {
+    pub fn new(plan: &'a Plan, seed: u64, make_optimizer: MakeOptimizer<T>) -> Self {
+        let mut weight_rng = Rng::new(seed, WEIGHT_STREAM);
+        let network = Self::random_network(plan, &plan.shape, &mut weight_rng);
+        let (optimizer, interior) = (
+            make_optimizer(plan.method, network.weights.len(), plan.learning_rate),
+            count_of(&plan.points.interior),
+        );
+        let (point_rng, schedule) = (Rng::new(seed, POINT_STREAM), Self::schedule(plan));
+        Self {
+            plan,
+            network,
+            method: plan.method,
+            optimizer,
+            make_optimizer,
+            interior,
+            focus: Focus::default(),
+            schedule,
+            weight_rng,
+            point_rng,
+        }
+    }
+
+    fn schedule(plan: &Plan) -> Schedule {
+        let is_free =
+            plan.freedom.redraw && plan.freedom.by_face && plan.problem.train().steps.is_none();
+        Schedule::new(is_free && evolves(&plan.problem))
+    }
+
+    fn random_network(plan: &Plan, shape: &Shape, rng: &mut Rng) -> Network {
+        let gain = if plan.method == Method::Adam { 1.0 } else { GAIN };
+        let mut weights = shape.random_weights(rng);
+        let last = shape.layers().last().map_or(0, |layer| layer.matrix.start);
+        weights[..last].iter_mut().for_each(|weight| *weight *= gain);
+        Network { form: plan.form.clone(), shape: shape.clone(), weights }
+    }
+
+    pub fn first_points(&mut self) -> Result<Collocation, LossError> {
+        match self.plan.points.interior {
+            PointSet::Listed(_) => {
+                Collocation::draw(&self.plan.problem, &self.plan.points, &mut self.point_rng)
+            }
+            PointSet::Count(_) => self.draw(self.interior, 1),
+        }
+    }
+
+    /// `factor` times `count` interior points, and those of the conditions.
+    fn draw(&mut self, count: usize, factor: usize) -> Result<Collocation, LossError> {
+        let (Plan { problem, points, freedom, .. }, horizon) = (self.plan, self.schedule.horizon);
+        if freedom.by_face {
+            return Spread { horizon, ..Spread::even(problem, &self.plan.scales, count) }
+                .denser(factor)
+                .draw(problem, &mut self.point_rng);
+        }
+        let interior = PointSet::Count(factor * count);
+        Collocation::draw(problem, &PointPlan { interior, ..points.clone() }, &mut self.point_rng)
+    }
+
+    pub fn objective(&self, points: &Collocation) -> Result<Objective<T>, LossError> {
+        let Plan { problem, programs, weights, .. } = self.plan;
+        let (residual, boundary) =
+            (weights.0[0], weights.0[problem.equations().len().min(weights.0.len() - 1)]);
+        let penalty = Penalty::of(
+            problem,
+            points.interior().len(),
+            points.boundary_count(),
+            residual,
+            boundary,
+        )?;
+        Objective::new(programs, &self.network.shape, points, weights)
+            .regularized(problem, points, &penalty)
+    }
+
+    fn round_steps(&self, job: &Job) -> u64 {
+        let promised = self.plan.problem.train().steps;
+        let length = match self.method {
+            Method::AdamThenLbfgs => {
+                WARM_UP.min(promised.map_or(u64::MAX, |steps| steps.div_ceil(2)))
+            }
+            _ if promised.is_some() && !self.plan.freedom.redraw => u64::MAX,
+            Method::Adam => 500,
+            Method::Lbfgs => 200,
+            Method::GaussNewton => 4,
+        };
+        length.min(promised.map_or(u64::MAX, |steps| steps - job.steps))
+    }
+
+    pub fn round(
+        &mut self,
+        job: &mut Job,
+        objective: &mut Objective<T>,
+        points: &Collocation,
+    ) -> Result<(Candidate, Stop), Error> {
+        let mut weights: Vec<T> =
+            self.network.weights.iter().map(|&weight| T::of(weight)).collect();
+        let budget = Budget {
+            steps: self.round_steps(job),
+            may_stall: self.plan.problem.train().steps.is_none(),
+        };
+        let settings = (budget, self.plan.keep);
+        let outcome = pinn_train::train(
+            objective,
+            &mut *self.optimizer,
+            &mut weights,
+            settings,
+            |step, loss| job.observe(step, loss),
+        );
+        self.network.weights = weights.into_iter().map(T::widen).collect();
+        let round = outcome.map_err(|Diverged(step)| {
+            self.explain_divergence(objective, points, job.steps + step)
+        })?;
+        let (network, method, step) =
+            (self.network.clone(), self.optimizer.name(), job.steps + round.kept_step);
+        job.steps += round.steps;
+        Ok((
+            Candidate {
+                network,
+                points: points.clone(),
+                method,
+                loss: round.loss,
+                step,
+                estimated: None,
+            },
+            round.stop,
+        ))
+    }
+
+    pub fn survey(&mut self) -> Result<Survey, LossError> {
+        let factor = if self.plan.freedom.redraw { CANDIDATES_A_POINT } else { 2 };
+        let points =
+            self.draw(self.interior, factor.min(MOST_CANDIDATES / self.interior).max(1))?;
+        let mut objective = Objective::<f64>::new(
+            &self.plan.programs,
+            &self.network.shape,
+            &points,
+            &self.plan.weights,
+        );
+        Ok(Survey {
+            loss: objective.loss(&self.network.weights),
+            squares: objective.squares_by_point(),
+            points,
+        })
+    }
+
+    /// The points of the next round. `is_current` says that the survey still describes the network.
+    pub fn redraw(
+        &mut self,
+        survey: Survey,
+        old: Collocation,
+        is_current: bool,
+    ) -> Result<Collocation, LossError> {
+        if !self.plan.freedom.redraw {
+            return if self.interior == old.interior().len() {
+                Ok(old)
+            } else {
+                self.draw(self.interior, 1)
+            };
+        }
+        let survey = if is_current { survey } else { self.survey()? };
+        let focused = (FOCUSED_SHARE * self.interior as f64) as usize;
+        let even = self.draw(self.interior - focused, 1)?;
+        let like = self.plan.freedom.by_face.then_some(&even);
+        self.focus.update(&survey.points, &survey.squares, focused, like, &mut self.point_rng);
+        self.focus.added_to(&self.plan.problem, even)
+    }
+
+    /// Makes the change, or the nearest one that the problem allows. False if it allows none.
+    pub fn apply(&mut self, change: Change) -> Result<bool, Error> {
+        let (freedom, shape) = (self.plan.freedom, self.network.shape.clone());
+        if self.method == Method::AdamThenLbfgs {
+            self.method = Method::Lbfgs;
+            self.optimizer =
+                (self.make_optimizer)(self.method, shape.weight_count(), self.plan.learning_rate);
+        }
+        let wider: Vec<usize> = shape
+            .hidden()
+            .iter()
+            .map(|width| width + WIDENING.max((width / 4).next_multiple_of(WIDENING)))
+            .collect();
+        let may_widen = freedom.widen
+            && Shape::new(shape.inputs(), &wider, shape.outputs())?.weight_count()
+                <= MOST_DENSE_SIDE;
+        match change {
+            Change::MorePoints if freedom.add_points && self.interior < MOST_POINTS => {
+                self.interior += self.interior / 2
+            }
+            Change::Wider if may_widen => {
+                self.network = self.network.widened(&wider, GAIN, &mut self.weight_rng)?;
+                if freedom.add_points {
+                    self.interior =
+                        self.interior.max(points_for(&self.plan.problem, &self.network.shape));
+                }
+                self.optimizer = (self.make_optimizer)(
+                    self.method,
+                    self.network.weights.len(),
+                    self.plan.learning_rate,
+                );
+            }
+            Change::Restart if self.method == Method::GaussNewton => {
+                (self.network, self.schedule) = (
+                    Self::random_network(self.plan, &shape, &mut self.weight_rng),
+                    Self::schedule(self.plan),
+                );
+                self.optimizer = (self.make_optimizer)(
+                    self.method,
+                    shape.weight_count(),
+                    self.plan.learning_rate,
+                );
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn explain_divergence(
+        &self,
+        objective: &Objective<T>,
+        points: &Collocation,
+        step: u64,
+    ) -> Error {
+        let cause = match objective.fault(&self.plan.problem, points, &self.network) {
+            _ if self.network.weights.iter().any(|weight| !weight.is_finite()) => {
+                "the last step made the weights NaN or infinite; lower `learning_rate` or the loss weights, use \
+                 precision = \"f64\", or avoid a root or a fractional power of a field where it is 0"
+                    .to_string()
+            }
+            Some(fault) if step == 0 => return LossError::from(fault).into(),
+            Some(fault) => fault.to_string(),
+            None => "the weighted squares of the residuals overflow; lower `learning_rate` or the loss weights".to_string(),
+        };
+        Error::Diverged { step, cause }
+    }
+}
