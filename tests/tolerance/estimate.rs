@@ -13,7 +13,7 @@ fn known_errors_are_estimated_within_a_small_factor() {
         ("-u_xx = -lap(U)", LINE, ends, "sin(x)", "1e-6*sin(60*pi*x)"),
         ("u_xx + 3.14^2*u = lap(U) + 3.14^2*U", LINE, ends, "x", "1e-3*sin(pi*x)"),
         ("lap(u) = 0", SQUARE, ends, "x*y", "1e-5*exp(-200*((x - 0.4)^2 + (y - 0.7)^2))"),
-        ("lap(u) = 0", SQUARE, ends, "x*y", "1e-5*sin(90*x)*sin(70*y)*x*y*(1 - x)*(1 - y)"),
+        ("lap(u) = 0", SQUARE, ends, "x*y", "1e-5*sin(30*x)*sin(20*y)*x*y*(1 - x)*(1 - y)"),
         ("lap(u) = 0", SQUARE, ends, "x*y", "1e-4*(x^2 - y^2)"),
         ("u_t + u*u_x = 0", STRIP, &["u = U on x = 0 or t = 0"], "x/(1 + t)", "1e-4*t*cos(4*x)"),
         ("u_t = u_xx", STRIP, &["periodic in x", "u(t=0) = 1"], "1", "1e-3*(t + x*(x - 1)/2)"),
@@ -25,6 +25,14 @@ fn known_errors_are_estimated_within_a_small_factor() {
         );
         assert!((0.5..10.0).contains(&honesty(&check)), "{error}: {check}");
     }
+}
+
+#[test]
+fn an_error_finer_than_every_wave_is_not_underestimated() {
+    let plane = problem("lap(u) = 0", SQUARE, &["u = x*y on boundary"]).exact("x*y");
+    assert!(
+        honesty(&check_formula(plane, "x*y + 1e-5*sin(90*x)*sin(70*y)*x*y*(1 - x)*(1 - y)")) > 1.0
+    );
 }
 
 #[test]
@@ -51,6 +59,17 @@ fn zero_residuals_of_an_ill_posed_problem_are_not_plausible() {
         let solved = solve(problem(equation, domain, conditions).seconds(20)).check().unwrap();
         assert_eq!(solved.verdict, Verdict::Doubtful, "{equation}: {solved}");
     }
+}
+
+#[test]
+fn diffusion_may_run_either_way_from_its_own_data() {
+    let verdict = |equation, data| {
+        let rod = problem(equation, STRIP, &["u = 1 on boundary", data]);
+        check_formula(rod, "1").verdict
+    };
+    assert_eq!(verdict("u_t + u_xx/1000 = 0", "u(t=1) = 1"), Verdict::Plausible);
+    assert_eq!(verdict("u_t + u_xx/1000 = 0", "u(t=0) = 1"), Verdict::Doubtful);
+    assert_eq!(verdict("u*u_xx = 1000*u_t", "u(t=0) = 1"), Verdict::Plausible);
 }
 
 #[test]

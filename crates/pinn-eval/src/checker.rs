@@ -1,6 +1,7 @@
 //! Evaluates a trial function at the probes and gathers the figures of a check.
 
 mod comparison;
+mod direction;
 mod estimate;
 mod residuals;
 
@@ -43,8 +44,8 @@ pub struct Estimated {
     /// The estimate over what a solver should aim for, for the worst field. That is the tolerance,
     /// taken of the field's range where it varies little about an offset.
     pub shortfall: f64,
-    /// Whether the linearised problem is so nearly singular that no estimate can be trusted.
-    pub is_singular: bool,
+    /// Whether the problem seems ill posed, so that no estimate can be trusted.
+    pub is_ill_posed: bool,
     /// What keeps the figures from being trusted.
     pub(crate) faults: Vec<String>,
 }
@@ -118,9 +119,17 @@ impl<'a> Checker<'a> {
         let sampled_max: Vec<f64> = rows.iter().map(|row| row.sampled_max).collect();
         let errors = if faults.is_empty() { self.errors(trial, &sampled_max)? } else { None };
         faults.extend(self.unresolved(subject));
-        let is_singular = errors
-            .as_ref()
-            .is_some_and(|errors| errors.amplification.is_nan() || errors.amplification > SINGULAR);
+        let amplifies = |errors: &estimate::Errors| {
+            errors.amplification.is_nan() || errors.amplification > SINGULAR
+        };
+        let singular = errors.as_ref().is_some_and(amplifies).then(|| {
+            "some change of the solution hardly changes any residual, so the solution is not unique or the \
+             problem is ill posed; look for a missing condition or a resonance"
+                .to_string()
+        });
+        let ill_posed = self.backward_diffusion(subject).or(singular);
+        let is_ill_posed = ill_posed.is_some();
+        faults.extend(ill_posed);
 
         let values: Vec<_> = (0..self.problem.names().fields.len())
             .map(|field| (field, Derivative::VALUE))
@@ -141,7 +150,7 @@ impl<'a> Checker<'a> {
             bound,
             estimate,
             shortfall,
-            is_singular,
+            is_ill_posed,
             faults,
         })
     }

@@ -18,8 +18,9 @@ use crate::{Features, centred_coordinates, rms, scaled_outputs};
 const CONDITION_EMPHASIS: f64 = 30.0;
 /// The share of each diagonal entry that is added to it.
 const RIDGE: f64 = 1e-13;
-/// The most weights of the trial network that may move. Its last layers are taken.
-const MOST_FREE_WEIGHTS: usize = 4000;
+/// The most weights of the trial network that may move, on a line and in more dimensions. Its last
+/// layers are taken.
+const MOST_FREE_WEIGHTS: [usize; 2] = [1000, 4000];
 /// The length of the step in the weights at which their effect is measured.
 const NUDGE: f64 = 1e-5;
 const SURVEY_POINTS: usize = 512;
@@ -66,7 +67,9 @@ fn terms_at(squares: &mut Squares, weights: &[f64]) -> Vec<f64> {
 /// The first of the last layers that may move, and the number of their weights.
 pub(crate) fn free_layers(network: &Network) -> Option<(usize, usize)> {
     let counts = network.shape.layers().map(|layer| network.weights.len() - layer.matrix.start);
-    counts.enumerate().find(|&(_, count)| count <= MOST_FREE_WEIGHTS)
+    counts
+        .enumerate()
+        .find(|&(_, count)| count <= MOST_FREE_WEIGHTS[usize::from(network.form.dimension > 1)])
 }
 
 impl<'a> Corrector<'a> {

@@ -25,13 +25,6 @@ impl Estimated {
                 ));
             }
         }
-        if self.is_singular {
-            doubts.push(
-                "a change of the solution that hardly changes any residual exists, so the solution is not unique or \
-                 the problem is ill posed; look for a missing condition, a resonance, or a wrong sign"
-                    .to_string(),
-            );
-        }
         match self.estimate.as_ref().map(|estimate| &estimate.worst) {
             Some(estimate) if estimate.max <= estimate.allowed => {}
             Some(estimate) => doubts.push(format!(

@@ -4,6 +4,8 @@
 //! network's own derivatives by its weights, which resolve its fronts. What is left of the
 //! residuals is too fine for either, and acts only where it stands.
 
+use std::cell::LazyCell;
+
 use pinn_expr::{Derivative, Expr};
 use pinn_geometry::Rng;
 use pinn_loss::{CROWDING, Collocation, Focus, LossError, Objective, Programs, Spread};
@@ -19,8 +21,11 @@ use crate::{Correction, Features, largest, rms};
 const LADDERS: [[usize; 3]; 2] = [[64, 200, 600], [160, 400, 1000]];
 /// A layer of sines is checked with this many times its own waves, and then with this many.
 const BEYOND: [f64; 2] = [1.4, 2.5];
+/// Fewer waves cannot tell a problem that amplifies its residuals from one that is ill posed.
+const TELLING_WAVES: usize = 400;
 const MOST_WAVES: usize = 4000;
-const POINTS_A_WEIGHT: usize = 3;
+/// Evenly spread points for each unknown: alone, and beside as many at large residuals.
+const POINTS_A_WEIGHT: [usize; 2] = [3, 2];
 const CANDIDATES_A_POINT: usize = 16;
 /// Candidates times weights.
 const MOST_CANDIDATE_WORK: usize = 1 << 27;
@@ -55,62 +60,47 @@ impl Checker<'_> {
         trial: &Trial,
         sampled_max: &[f64],
     ) -> Result<Option<Errors>, LossError> {
-        let (fields, corrector) = (self.problem.names().fields.len(), &self.corrector);
-        let (own, width) = match trial {
-            Trial::Network(network) => match network.shape.hidden() {
-                &[width] if network.form.activation == Activation::Sin => (None, width * fields),
-                _ => (Some((network, Programs::new(self.problem, &network.form)?)), 0),
-            },
-            Trial::Formulas { .. } => (None, 0),
+        let (corrector, scales) = (&self.corrector, self.corrector.scales());
+        let own = match trial {
+            Trial::Network(network) if sine_width(network).is_none() => {
+                Some((network, Programs::new(self.problem, &network.form)?))
+            }
+            _ => None,
         };
         let own = own.as_ref().map(|(network, programs)| (*network, programs));
-        let ladder = LADDERS[usize::from(self.problem.domain().dimension() > 1)];
-        let beyond = |(factor, least): (&f64, usize)| {
-            ((factor * width as f64) as usize).clamp(least, MOST_WAVES)
-        };
-        let mut rungs: Vec<usize> = match own {
-            Some(_) => vec![ladder[1]],
-            None if width > 0 => BEYOND.iter().zip(ladder).map(beyond).collect(),
-            None => ladder.to_vec(),
-        };
-        rungs.dedup();
-        let (mut rng, mut residual_wave_numbers) = (Rng::new(2, STREAM), None);
+        let (fields, rungs) = (scales.sizes.len(), self.rungs(trial));
+        let (mut rng, measured) =
+            (Rng::new(2, STREAM), LazyCell::new(|| self.residual_wave_numbers(trial)));
         for (index, &count) in rungs.iter().enumerate() {
             // Each field of a system needs enough waves of its own to show a mode that is free.
-            let features = corrector.features(
-                trial,
-                &corrector.scales().wave_numbers,
-                0..(count / fields).max(count.min(400) / 2),
-                &mut rng,
-            )?;
-            let points =
-                self.fresh_points(features.network.shape.hidden()[0] * fields, own, &mut rng)?;
+            let each = (count / fields).max(count.min(TELLING_WAVES) / 2);
+            let features = corrector.features(trial, &scales.wave_numbers, 0..each, &mut rng)?;
+            let points = self.fresh_points(each * fields, own, &mut rng)?;
             let Some(mut correction) = corrector.correct(trial, &features, &points, own)? else {
-                return Ok(None);
+                break;
             };
             let values = corrector.values(trial, &correction, &self.interior.points)?;
             let solved: Vec<f64> = (0..fields)
                 .map(|field| largest(values.iter().skip(field).step_by(fields).copied()))
                 .collect();
-            let sizes = &corrector.scales().sizes;
-            let is_small = |leftover: f64| {
-                leftover
-                    <= SMALL_LEFTOVER
-                        * largest(solved.iter().zip(sizes).map(|(error, size)| error / size))
-            };
+
+            let small = SMALL_LEFTOVER
+                * largest(solved.iter().zip(&scales.sizes).map(|(error, size)| error / size));
+            let is_resolved = correction.after.iter().sum::<f64>()
+                <= UNRESOLVED * correction.before.iter().sum::<f64>();
             let mut leftover = self.leftover(&correction, &features, sampled_max, None);
-            let share_left =
-                correction.after.iter().sum::<f64>() / correction.before.iter().sum::<f64>();
-            if !is_small(leftover) || share_left > UNRESOLVED {
-                let measured =
-                    residual_wave_numbers.get_or_insert_with(|| self.residual_wave_numbers(trial));
+            if !(is_resolved && leftover <= small) {
                 leftover = self.leftover(&correction, &features, sampled_max, measured.as_deref());
             }
-            if (is_small(leftover) && share_left <= UNRESOLVED) || index + 1 == rungs.len() {
-                let amplification = corrector.amplification(&mut correction)?;
+            let is_last = index + 1 == rungs.len();
+            if !(is_last || is_resolved && leftover <= small) {
+                continue;
+            }
+            let amplification = corrector.amplification(&mut correction)?;
+            if is_last || amplification <= BENIGN || count >= TELLING_WAVES {
                 let margin =
                     (LEAST_MARGIN * (1.0 + amplification / BENIGN).sqrt()).min(MOST_MARGIN);
-                let parts = solved.iter().zip(sizes).zip(self.rounding(trial)?);
+                let parts = solved.iter().zip(&scales.sizes).zip(self.rounding(trial)?);
                 let largest = parts
                     .map(|((solved, size), rounding)| margin * solved + leftover * size + rounding)
                     .collect();
@@ -118,6 +108,22 @@ impl Checker<'_> {
             }
         }
         Ok(None)
+    }
+
+    /// The numbers of waves to try in turn.
+    fn rungs(&self, trial: &Trial) -> Vec<usize> {
+        let ladder = LADDERS[usize::from(self.problem.domain().dimension() > 1)];
+        let Trial::Network(network) = trial else { return ladder.to_vec() };
+        let Some(width) = sine_width(network) else {
+            let is_wholly_free = free_layers(network).is_some_and(|(first, _)| first == 0);
+            return ladder[1..if is_wholly_free { 2 } else { 3 }].to_vec();
+        };
+        let weights = (width * network.shape.outputs()) as f64;
+        let beyond =
+            |(factor, least): (&f64, usize)| ((factor * weights) as usize).clamp(least, MOST_WAVES);
+        let mut rungs: Vec<usize> = BEYOND.iter().zip(ladder).map(beyond).collect();
+        rungs.dedup();
+        rungs
     }
 
     /// By field, the noise in the values themselves, which large weights that cancel give rise to.
@@ -149,7 +155,9 @@ impl Checker<'_> {
     ) -> Result<Collocation, LossError> {
         let unknowns =
             waves + own.and_then(|(network, _)| free_layers(network)).map_or(0, |(_, count)| count);
-        let interior = (POINTS_A_WEIGHT * unknowns / self.problem.equations().len()).max(512);
+        let interior = (POINTS_A_WEIGHT[usize::from(own.is_some())] * unknowns
+            / self.problem.equations().len())
+        .max(512);
         let spread = Spread::even(self.problem, self.corrector.scales(), interior);
         let Some((network, programs)) = own else {
             return Spread { crowding: CROWDING, ..spread }.draw(self.problem, rng);
@@ -221,5 +229,13 @@ impl Checker<'_> {
                 .map(|share| share / step)
         };
         bounds.iter().enumerate().map(along).collect()
+    }
+}
+
+/// The width of a network that is itself one layer of sines.
+fn sine_width(network: &Network) -> Option<usize> {
+    match network.shape.hidden() {
+        &[width] if network.form.activation == Activation::Sin => Some(width),
+        _ => None,
     }
 }

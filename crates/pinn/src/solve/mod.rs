@@ -132,13 +132,12 @@ impl<'a> Job<'a> {
     }
 }
 
-/// Why to stop at a network with this estimate, if at all.
+/// Why to stop at a network whose residuals are small and which has this estimate, if at all.
 fn reason_to_stop(estimated: &Estimated) -> Option<Stop> {
-    match estimated.shortfall <= SAFE_SHARE {
-        true if estimated.is_singular => Some(Stop::Stalled),
-        true => estimated.doubts().is_empty().then_some(Stop::Tolerance),
-        false => None,
+    if estimated.is_ill_posed {
+        return Some(Stop::Stalled);
     }
+    (estimated.shortfall <= SAFE_SHARE && estimated.doubts().is_empty()).then_some(Stop::Tolerance)
 }
 
 pub(crate) fn run(plan: &Plan, seed: u64, observer: Observer) -> Result<Solution, Error> {
@@ -181,8 +180,9 @@ fn train(job: &mut Job) -> Result<(Candidate, Stop), Error> {
             _ => gradient_optimizer(method, count, rate),
         })?,
     };
-    if let Some(mut waves) = waves.filter(|_| stop != Stop::Tolerance)
-        && job.estimate(&mut waves)?.shortfall < job.estimate(&mut deep)?.shortfall
+    if let Some(mut waves) = waves.filter(|waves| {
+        stop != Stop::Tolerance && waves.loss < deep.loss.min(waves::UNRESOLVED_LOSS.powi(2))
+    }) && job.estimate(&mut waves)?.shortfall < job.estimate(&mut deep)?.shortfall
     {
         return Ok((waves, stop));
     }

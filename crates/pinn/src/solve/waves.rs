@@ -23,7 +23,7 @@ const MOST_WEIGHTS: [usize; 2] = [1000, 3600];
 /// that has not begun to converge goes on, since it may yet resolve a short wave.
 const COSTLY_WAVES: [usize; 2] = [300, 200];
 const LEAST_GAIN: f64 = 3.0;
-const UNRESOLVED_LOSS: f64 = 0.03;
+pub const UNRESOLVED_LOSS: f64 = 0.03;
 /// A linear problem is not waited for beyond this many output weights.
 const MOST_UNRESOLVED_WEIGHTS: usize = 1700;
 /// Less changes too little to try again, and more means a layer or a front that waves cannot resolve.

@@ -1,0 +1,55 @@
+//! Diffusion that runs the wrong way from its data. Its short waves grow without bound, but with a
+//! small coefficient they are too short for the estimate to see.
+
+use pinn_expr::{Derivative, Variable};
+use pinn_geometry::{End, Face};
+
+use super::{Checker, Subject};
+
+impl Checker<'_> {
+    /// For one equation of first order in time whose highest derivative along some axis is even.
+    pub(super) fn backward_diffusion(&self, subject: Subject) -> Option<String> {
+        let ([equation], time) = (self.problem.equations(), self.problem.domain().time_axis()?)
+        else {
+            return None;
+        };
+        let has_data = |end| {
+            self.problem.conditions().iter().any(|c| c.place.touches(Face { axis: time, end }))
+        };
+        let onward = match (has_data(End::Low), has_data(End::High)) {
+            (true, false) => 1.0,
+            (false, true) => -1.0,
+            _ => return None,
+        };
+        let (mut graph, rate) = (subject.graph.clone(), Derivative::along([time])?);
+        let derivative = |variable| {
+            if let Variable::Field(_, derivative) = variable { Some(derivative) } else { None }
+        };
+        let jets: Vec<Derivative> =
+            graph.variables(&[equation.residual]).into_iter().filter_map(derivative).collect();
+        if jets.iter().filter(|jet| jet.axes().any(|axis| axis == time)).ne([&rate]) {
+            return None;
+        }
+        let (order, points) =
+            (jets.last()?.order(), self.interior.points.slice(0..self.interior.sampled));
+        let is_pure = |jet: &&Derivative| {
+            jet.order() == order && order % 2 == 0 && jet.axes().min() == jet.axes().max()
+        };
+        jets.iter().filter(is_pure).find_map(|&highest| {
+            let mut factor = |jet| Some(graph.partials(&[equation.residual], Variable::Field(0, jet)).ok()?[0]);
+            let factors = [factor(rate)?, factor(highest)?];
+            let values = Subject { graph: &graph, ..subject }.columns(&equation.name, &factors, &points).ok()?;
+            let sign = if order % 4 == 0 { onward } else { -onward };
+            // A coefficient such as `u` may dip below zero by the trial function's own error.
+            let damping: Vec<f64> = values[0].iter().zip(&values[1]).map(|(a, b)| sign * b / a).collect();
+            let slack = 0.01 * crate::largest(damping.iter().copied().filter(|value| value.is_finite()));
+            damping.iter().any(|&value| value < -slack).then(|| {
+                format!(
+                    "the sign of `{}` makes diffusion run backward from the data, so the problem is ill posed; \
+                     change that sign, or give the data at the other end of time",
+                    self.problem.names().spell(Variable::Field(0, highest))
+                )
+            })
+        })
+    }
+}
