@@ -199,6 +199,20 @@ fn what_cannot_be_settled_is_not_given_a_value() {
 }
 
 #[test]
+fn a_pole_that_rounding_hides_is_not_given_a_value() {
+    let residuals = [
+        "1/(cos(x) - 1 + x^2/2)",
+        "x^3/(cos(x) - 1 + x^2/2)",
+        "1/(x^3 - 3*x^2 + 3*x - 1)",
+        "(1/sqrt(x) + 1/x^4) - exp(-4*log(x))",
+    ];
+    for residual in residuals {
+        let found = mean_square(LINE, residual);
+        assert!(!matches!(found, Integral::Finite { .. }), "{residual}: {found:?}");
+    }
+}
+
+#[test]
 fn a_family_of_powers_is_never_misjudged() {
     for at in [0.0, 0.3, 1.0] {
         for (a, b, c) in [0.2, 0.35, 0.48, 0.495]

@@ -111,6 +111,29 @@ fn cells_are_exact_on_a_line() {
 }
 
 #[test]
+fn cells_reach_the_exact_ends_of_a_domain_far_from_zero() {
+    // Both ends round up, by about 2e-8.
+    const FAR: &str = "x in (1e9 + 0.1, 1e9 + 1.1)";
+    let cover = |domain: &str, dimension, rows| {
+        let problem = Problem::builder("u").domain(domain).build().unwrap();
+        Cover::of(&problem, Region::Domain, &Points::from_rows(dimension, rows)).unwrap().unwrap()
+    };
+    let line = cover(FAR, 1, vec![1e9 + 0.75, 1e9 + 1.0]);
+    let square = cover(&format!("{FAR}, y in (0, 1)"), 2, vec![1e9 + 1.0, 0.5]);
+    for (bound, exact) in
+        [(line.delta, 0.65), (line.masses[0], 0.775), (square.delta, 0.9f64.hypot(0.5))]
+    {
+        assert!(exact <= bound && bound < 1.001 * exact, "{bound} for {exact}");
+    }
+}
+
+#[test]
+fn a_residual_whose_square_underflows_is_still_bounded() {
+    let found = losses(on_line(), "1e-170*x^2");
+    assert_close(found.inequalities[0].b, 2e-170, 1e-9);
+}
+
+#[test]
 fn delta_is_a_close_upper_bound_on_a_square() {
     let (problem, points) = (problem(2, false).build().unwrap(), random_points(2, 50));
     let cover = Cover::of(&problem, Region::Domain, &points).unwrap().unwrap();

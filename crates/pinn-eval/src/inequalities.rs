@@ -58,12 +58,9 @@ impl Inequalities {
         let (largest_mass, peak) =
             (largest(cover.masses.iter().copied()), largest(at.values.iter().copied()));
         let squares = at.values.iter().map(|value| value * value);
-        let weighted: f64 = squares
-            .clone()
-            .zip(&cover.masses)
-            .filter(|cell| *cell.1 > 0.0)
-            .map(|(square, mass)| square * mass)
-            .sum();
+        // By `hypot`, since the square of a small residual underflows to 0.
+        let cells = at.values.iter().zip(&cover.masses);
+        let weighted = cells.map(|(value, mass)| value * mass.sqrt()).fold(0.0, f64::hypot);
         let drifts = drift(smoothness.operator).powi(2) + drift(smoothness.source).powi(2);
         Self {
             name: at.name.to_owned(),
@@ -71,7 +68,7 @@ impl Inequalities {
             largest_mass,
             a: 3.0 * (largest_mass * squares.sum::<f64>() + drifts),
             // The true masses sum to at most 1, whatever their bounds do.
-            b: weighted.sqrt().min(peak) + drift(smoothness.residual),
+            b: weighted.min(peak) + drift(smoothness.residual),
             c: peak + drift(smoothness.residual),
         }
     }

@@ -1,13 +1,15 @@
 //! A set divided into one cell for each of some points, with upper bounds on size and mass.
 
 use pinn_geometry::{Cell, Points};
+use pinn_interval::Interval;
 use pinn_net::Trial;
 use pinn_problem::Problem;
 
 use crate::measure::Measure;
 use crate::nearest::{Tree, distance};
 use crate::residuals::finite_values;
-use crate::{HolderExponent, LossError, Region, seminorm};
+use crate::seminorm::enclosed_ends;
+use crate::{HolderExponent, LossError, Region, seminorm_bound};
 
 /// The boxes that are dealt out to the points: so many for each, within these limits.
 const BOXES_A_POINT: usize = 32;
@@ -16,6 +18,9 @@ const BOXES: (usize, usize) = (1 << 12, 1 << 18);
 const VISITS: usize = 24;
 /// Covers the rounding of a distance or of a sum of volumes.
 const OUTWARD: f64 = 1.0 + 1e-12;
+/// Halving a side moves the new end by at most half of `EPSILON` times the largest coordinate, and
+/// no side is halved 32 times.
+const HALVING_ERROR: f64 = 16.0 * f64::EPSILON;
 
 /// The cells of some points. On a line they are the sets nearest to each point. In more dimensions
 /// the set is cut into small boxes, and each joins the cell of the point nearest to its centre.
@@ -45,16 +50,18 @@ impl Cover {
         if points.is_empty() {
             return Ok(Some(Self { delta: f64::INFINITY, masses: Vec::new() }));
         }
-        let (reaches, mut masses) = match points.dimension() {
-            1 => on_line(&measure, points)?,
+        let play = Play::of(problem);
+        let (mut reaches, mut masses) = match points.dimension() {
+            1 => on_line(&measure, points, play.share)?,
             _ => by_boxes(&cells, points),
         };
+        reaches.iter_mut().for_each(|reach| *reach += play.distance);
         if let Some(density) = measure.density.filter(|_| points.dimension() > 1) {
             let no_fields = Trial::Formulas { dimension: points.dimension(), fields: Vec::new() };
             let (graph, alpha) = (problem.graph(), HolderExponent::LIPSCHITZ);
             // A singular density leaves only the bound 1.
-            let slope = seminorm(problem, graph, &no_fields, density, region, alpha)
-                .map_or(f64::INFINITY, |slope| slope.upper);
+            let slope = seminorm_bound(problem, graph, &no_fields, density, region, alpha)
+                .unwrap_or(f64::INFINITY);
             let values = finite_values(problem, &no_fields, measure.key, density, points);
             let values = values.unwrap_or_else(|_| vec![f64::INFINITY; points.len()]);
             for ((mass, value), reach) in masses.iter_mut().zip(values).zip(&reaches) {
@@ -62,14 +69,41 @@ impl Cover {
             }
         }
         let total = measure.mass()?;
-        let factor = OUTWARD * (1.0 + total.uncertainty) / total.value;
+        let factor = OUTWARD * (1.0 + play.share).powi(2) * (1.0 + total.uncertainty) / total.value;
         masses.iter_mut().for_each(|mass| *mass = (*mass * factor).min(1.0));
         Ok(Some(Self { delta: OUTWARD * reaches.into_iter().fold(0.0, f64::max), masses }))
     }
 }
 
-/// For each point, how far its cell reaches and the integral of the density over that.
-fn on_line(measure: &Measure, points: &Points) -> Result<(Vec<f64>, Vec<f64>), LossError> {
+/// How far the cells, whose ends are floats, may lie from those of the exact domain. It matters
+/// where the domain is small beside its distance from 0.
+struct Play {
+    /// By which a corner may be misplaced.
+    distance: f64,
+    /// Of the domain's volume, or of a face's area, that may be misplaced.
+    share: f64,
+}
+
+impl Play {
+    fn of(problem: &Problem) -> Self {
+        let (domain, mut distance, mut growth) = (problem.domain(), 0.0, 1.0);
+        for (exact, &(low, high)) in enclosed_ends(problem.graph(), domain).zip(domain.bounds()) {
+            let errors = (exact.0 - Interval::point(low)).hull(exact.1 - Interval::point(high));
+            let play = errors.magnitude() + HALVING_ERROR * low.abs().max(high.abs());
+            distance = play.hypot(distance);
+            growth /= (1.0 - 2.0 * play / (high - low)).max(0.0);
+        }
+        Self { distance, share: growth - 1.0 }
+    }
+}
+
+/// For each point, how far its cell reaches and the integral of the density over that. A cell may
+/// be longer than it seems by the share `play` of the line.
+fn on_line(
+    measure: &Measure,
+    points: &Points,
+    play: f64,
+) -> Result<(Vec<f64>, Vec<f64>), LossError> {
     let (cell, order, x) = (&measure.cells[0], Tree::new(points).order(), points.coordinates());
     let (low, high) = cell.spans()[0];
     let mut density = measure.density.map(|_| measure.density_on(cell)).transpose()?;
@@ -83,7 +117,7 @@ fn on_line(measure: &Measure, points: &Points) -> Result<(Vec<f64>, Vec<f64>), L
         reaches[index] = (x[index] - from).max(to - x[index]);
         // Where the quadrature fails, the whole mass is still a bound.
         masses[index] = mean.map_or(f64::INFINITY, |(mean, error)| {
-            (mean + error) * (to - from).max(0.0) / (high - low)
+            (mean + error) * ((to - from).max(0.0) / (high - low) + play)
         });
         from = to;
     }

@@ -48,7 +48,7 @@ pub use programs::{Programs, RowWeights};
 pub use quadrature::Integral;
 pub use regularized::Regularized;
 pub use residuals::Residuals;
-pub use seminorm::{Enclosure, HolderExponent, Region, seminorm};
+pub use seminorm::{Enclosure, HolderExponent, Region, seminorm, seminorm_bound};
 pub use spread::{CROWDING, Spread, facing_points, layer_points};
 pub use squares::Squares;
 pub use weights::{Masses, PenaltyWeight, StatedWeights, Weight};
@@ -110,11 +110,11 @@ pub enum LossError {
     /// Points cannot be drawn from a density.
     #[error("{0}: it is too concentrated to draw points from; widen its peaks, or list the points")]
     Concentrated(&'static str),
-    /// An equation or condition cannot be applied to the trial function.
-    #[error("in `{name}`: {cause}")]
-    Evaluate {
-        /// As it was written.
-        name: String,
+    /// An expression cannot be applied to the trial function.
+    #[error("{}{cause}", name.as_ref().map_or(String::new(), |name| format!("in `{name}`: ")))]
+    Trial {
+        /// The expression, if a single one is to blame.
+        name: Option<String>,
         /// The reason.
         cause: pinn_net::NetError,
     },
@@ -147,20 +147,15 @@ pub enum LossError {
         /// The reason.
         cause: pinn_symbolic::LowerError,
     },
-    /// The trial function cannot be evaluated.
-    #[error(transparent)]
-    Trial(#[from] pinn_net::NetError),
-    /// The expression in a seminorm cannot be applied to the trial function.
-    #[error("in the Hölder seminorm of `{name}`: {cause}")]
-    Seminorm {
-        /// The expression.
-        name: String,
-        /// The reason.
-        cause: pinn_net::NetError,
-    },
     /// A tensor operation failed.
     #[error(transparent)]
     Candle(#[from] candle_core::Error),
+}
+
+impl From<pinn_net::NetError> for LossError {
+    fn from(cause: pinn_net::NetError) -> Self {
+        Self::Trial { name: None, cause }
+    }
 }
 
 impl From<LossError> for candle_core::Error {

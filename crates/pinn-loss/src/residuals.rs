@@ -73,7 +73,7 @@ pub(crate) fn finite_values(
 ) -> Result<Vec<f64>, LossError> {
     let evaluator = trial.evaluator(problem.graph(), &[expr]);
     let evaluator =
-        evaluator.map_err(|cause| LossError::Evaluate { name: name.to_owned(), cause })?;
+        evaluator.map_err(|cause| LossError::Trial { name: Some(name.to_owned()), cause })?;
     let values = evaluator.values(points);
     match values.iter().position(|value| !value.is_finite()) {
         Some(i) => {

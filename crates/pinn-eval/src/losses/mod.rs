@@ -5,11 +5,11 @@ mod print;
 use pinn_expr::Expr;
 use pinn_loss::{
     Collocation, Cover, Enclosure, HolderExponent, Integral, LossError, Penalty, PenaltyWeight,
-    Population, Region, Residuals, StatedWeights, seminorm,
+    Population, Region, Residuals, StatedWeights, seminorm, seminorm_bound,
 };
 use pinn_net::Trial;
 use pinn_problem::{HolderOf, Problem};
-use pinn_symbolic::split;
+use pinn_symbolic::{Split, split};
 use serde::Serialize;
 
 use crate::inequalities::Smoothness;
@@ -112,17 +112,13 @@ impl Losses {
             return Ok(());
         };
         let alpha = HolderExponent::new(self.penalty.exponent)?;
-        let [operator, source, residual] = seminorms(problem, trial, at.residual, region, alpha)?;
+        let (penalized, smoothness) =
+            seminorms(problem, trial, at.residual, region, &self.penalty)?;
         let total = match region {
             Region::Domain => &mut self.holder_residual,
             Region::Place(_) => self.holder_boundary.get_or_insert(NOTHING),
         };
-        *total = in_quadrature(
-            *total,
-            if self.penalty.of == HolderOf::Operator { operator } else { residual },
-        );
-        let smoothness =
-            Smoothness { operator: operator.upper, source: source.upper, residual: residual.upper };
+        *total = in_quadrature(*total, penalized);
         let inequalities = Inequalities::new(at, &cover, smoothness, alpha);
         self.population_bound += weight * inequalities.mean_square();
         self.inequalities.push(inequalities);
@@ -132,28 +128,41 @@ impl Losses {
 
 const NOTHING: Enclosure = Enclosure { lower: 0.0, upper: 0.0 };
 
-/// The seminorms of `L[h]`, of `f`, and of `residual`, their difference.
+/// The seminorm that `penalty` weighs, and bounds on those of `L[h]`, of `f`, and of `residual`, their
+/// difference. Only the first is reported, so the others get less work.
 fn seminorms(
     problem: &Problem,
     trial: &Trial,
     residual: Expr,
     region: Region,
-    alpha: HolderExponent,
-) -> Result<[Enclosure; 3], LossError> {
-    let mut graph = problem.graph().clone();
-    let parts = split(&mut graph, residual);
-    let of = |expr| match seminorm(problem, &graph, trial, expr, region, alpha) {
-        // A singular point between the training points leaves the other figures their values.
-        Err(LossError::NotFinite(_)) => Ok(Enclosure { lower: 0.0, upper: f64::INFINITY }),
-        enclosure => enclosure,
+    penalty: &Penalty,
+) -> Result<(Enclosure, Smoothness), LossError> {
+    let (mut graph, alpha) = (problem.graph().clone(), HolderExponent::new(penalty.exponent)?);
+    let Split { operator, source } = split(&mut graph, residual);
+    let has_source = graph.constant_value(source).is_none();
+    let residual = if has_source { residual } else { operator };
+    let penalized = if penalty.of == HolderOf::Operator { operator } else { residual };
+    let unbounded = Enclosure { lower: 0.0, upper: f64::INFINITY };
+    let mut found =
+        or_if_singular(seminorm(problem, &graph, trial, penalized, region, alpha), unbounded)?;
+    let bound = |expr| match expr == penalized {
+        true => Ok(found.upper),
+        false => or_if_singular(
+            seminorm_bound(problem, &graph, trial, expr, region, alpha),
+            f64::INFINITY,
+        ),
     };
-    let operator = of(parts.operator)?;
-    if graph.constant_value(parts.source).is_some() {
-        return Ok([operator, NOTHING, operator]);
+    let (operator, source) = (bound(operator)?, if has_source { bound(source)? } else { 0.0 });
+    let residual = bound(residual)?.min((operator + source).next_up());
+    if penalty.of == HolderOf::Residual {
+        found.upper = residual;
     }
-    let (source, mut residual) = (of(parts.source)?, of(residual)?);
-    residual.upper = residual.upper.min((operator.upper + source.upper).next_up());
-    Ok([operator, source, residual])
+    Ok((found, Smoothness { operator, source, residual }))
+}
+
+/// A singular point between the training points leaves the other figures their values.
+fn or_if_singular<T>(result: Result<T, LossError>, unbounded: T) -> Result<T, LossError> {
+    if matches!(result, Err(LossError::NotFinite(_))) { Ok(unbounded) } else { result }
 }
 
 /// Encloses the root of the sum of the squares.

@@ -62,7 +62,7 @@ impl<'a> Integrand<'a> {
     ) -> Result<Self, LossError> {
         let sources: Vec<Named> =
             terms.iter().map(|term| (term.name, term.residual)).chain(density).collect();
-        let failed = |cause| LossError::Evaluate { name: sources[0].0.to_owned(), cause };
+        let failed = |cause| LossError::Trial { name: Some(sources[0].0.to_owned()), cause };
         let rows = restricted(&mut graph, cell, terms);
         let rows = trial.substitute(&mut graph, &rows).map_err(failed)?;
 
@@ -124,7 +124,7 @@ impl<'a> Integrand<'a> {
         self.samples(&points).map_err(Stop::Fault)
     }
 
-    fn samples(&mut self, points: &Points) -> Result<Vec<Sample>, LossError> {
+    pub(super) fn samples(&mut self, points: &Points) -> Result<Vec<Sample>, LossError> {
         let (residuals, count) = (self.residuals.at(points), self.residuals.count);
         let densities = self.density.as_ref().map(|(key, density)| (*key, density.at(points)));
         let mut samples = Vec::with_capacity(points.len());

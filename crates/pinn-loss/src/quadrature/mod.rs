@@ -18,6 +18,8 @@ mod series;
 use std::iter::Sum;
 use std::ops::Add;
 
+use pinn_geometry::{Points, Rng, Sampler};
+
 pub(crate) use integrand::{Integrand, Term};
 
 use crate::LossError;
@@ -26,6 +28,9 @@ use crate::LossError;
 const MOST_NESTED_AXES: usize = 3;
 /// Adaptive quadrature establishes a value if the error is at most this share of it.
 const NESTED_ACCURACY: f64 = 1e-3;
+/// An integrand is more than rounding noise if one of so many points gives it to this share.
+const SIGNAL_POINTS: usize = 64;
+const SIGNAL_ACCURACY: f64 = 1e-6;
 
 /// The low end and the high end of an interval.
 type Span = (f64, f64);
@@ -163,6 +168,16 @@ impl Integrand<'_> {
         }
         match outcome {
             Ok((mean, _)) if mean.value.is_nan() => Err(self.undefined()),
+            // Noise excuses only an integrand that is nothing else. In any other it may hide a pole.
+            Ok((mean, accuracy))
+                if mean.noise > accuracy * mean.value && self.has_signal(spans)? =>
+            {
+                Ok(Integral::Unknown(
+                    "rounding hides a part of the integrand, where it may diverge; write it so \
+                     that less cancels"
+                        .to_owned(),
+                ))
+            }
             Ok((mean, accuracy)) if mean.error <= accuracy * mean.value + mean.noise => {
                 Ok(Integral::new(mean.value, mean.slack()))
             }
@@ -173,6 +188,14 @@ impl Integrand<'_> {
             )),
             Err(Stop::Fault(error)) => Err(error),
         }
+    }
+
+    /// Whether it stands clear of its rounding errors at some ordinary point of the box.
+    fn has_signal(&mut self, spans: &[Span]) -> Result<bool, LossError> {
+        let (mut points, mut rng) = (Points::new(spans.len()), Rng::new(0, 0));
+        Sampler::LowDiscrepancy.spread(spans, SIGNAL_POINTS, &mut rng, |at| points.push(at));
+        let is_clear = |sample: &Sample| sample.value > 0.0 && sample.is_within(SIGNAL_ACCURACY);
+        Ok(self.samples(&points)?.iter().any(is_clear))
     }
 
     /// The mean along the free axes from `level` on, with the earlier ones fixed as in `point`.

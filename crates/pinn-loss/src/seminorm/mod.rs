@@ -22,7 +22,8 @@ use pinn_problem::Problem;
 use crate::{LossError, NotFinite, describe_point};
 use search::Search;
 use set::Set;
-use subject::Subject;
+pub(crate) use set::enclosed_ends;
+use subject::{BOUND_WORK, Subject, work_limit};
 
 /// How much of a long expression a message shows.
 const SHOWN_BYTES: usize = 200;
@@ -77,8 +78,34 @@ pub fn seminorm(
     region: Region,
     alpha: HolderExponent,
 ) -> Result<Enclosure, LossError> {
+    let limit = work_limit(problem.domain().dimension());
+    enclose_within(limit, problem, graph, trial, expr, region, alpha)
+}
+
+/// A rigorous upper bound on the same [`seminorm`], which may be looser: it may get less work.
+pub fn seminorm_bound(
+    problem: &Problem,
+    graph: &Graph,
+    trial: &Trial,
+    expr: Expr,
+    region: Region,
+    alpha: HolderExponent,
+) -> Result<f64, LossError> {
+    let limit = work_limit(problem.domain().dimension()).min(BOUND_WORK);
+    Ok(enclose_within(limit, problem, graph, trial, expr, region, alpha)?.upper)
+}
+
+fn enclose_within(
+    limit: usize,
+    problem: &Problem,
+    graph: &Graph,
+    trial: &Trial,
+    expr: Expr,
+    region: Region,
+    alpha: HolderExponent,
+) -> Result<Enclosure, LossError> {
     let name = || graph.print_within(expr, problem.names(), SHOWN_BYTES);
-    let not_smooth = |cause: NetError| LossError::Seminorm { name: name(), cause };
+    let not_smooth = |cause: NetError| LossError::Trial { name: Some(name()), cause };
     let not_finite = |point: Vec<f64>| NotFinite {
         name: name(),
         point: describe_point(problem.names(), &point),
@@ -98,7 +125,7 @@ pub fn seminorm(
     if infinite::jumps_at_edge(&subject) {
         return Ok(infinite);
     }
-    let (upper, blamed) = refine::upper_bound(&subject, &mut search, alpha);
+    let (upper, blamed) = refine::upper_bound(&subject, &mut search, alpha, limit);
     if blamed.is_some_and(|cell| infinite::is_proved_near(&mut expansion, &subject, &cell)) {
         return Ok(infinite);
     }

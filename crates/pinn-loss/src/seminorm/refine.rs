@@ -13,10 +13,14 @@ use super::cover::{Cell, Cover};
 use super::quotient::Quotient;
 use super::search::Search;
 use super::set::{Patch, Spot};
-use super::subject::{Subject, work_limit};
+use super::subject::Subject;
 
 /// The work ends when the upper end is within this factor of the lower.
 const CLOSE_ENOUGH: f64 = 1.01;
+/// A bound that has not fallen to this share of itself while the work grew by this factor has met
+/// the rounding errors of its enclosures, which smaller cells do not lessen.
+const PROGRESS: f64 = 0.999;
+const PATIENCE: usize = 3;
 /// A round divides at least this many pairs, or an eighth of those that are open. It does not depend
 /// on the number of threads, so neither does the result.
 const LEAST_ROUND: usize = 8;
@@ -77,8 +81,9 @@ pub fn upper_bound(
     subject: &Subject,
     search: &mut Search,
     alpha: HolderExponent,
+    limit: usize,
 ) -> (f64, Option<Patch>) {
-    let (parts, limit) = (subject.set.parts.len(), work_limit(subject.set.dimension()));
+    let parts = subject.set.parts.len();
     if parts * subject.cell_work > 8 * limit {
         return (f64::INFINITY, None);
     }
@@ -86,12 +91,16 @@ pub fn upper_bound(
     let mut state = Refinement { cover, alpha, open, settled: None, pairs_bounded: 0 };
     let roots = (0..parts).flat_map(|a| (a..parts).map(move |b| [a, b]));
     state.admit(roots.map(|cells| Pair { cells, bound: f64::INFINITY }).collect(), 0.0);
-    let mut next_search = 32;
+    let (mut next_search, mut last_gain) = (32, (f64::INFINITY, 0));
     while let Some(&highest) = state.open.peek()
         && highest.bound > state.target(search)
     {
+        if highest.bound <= PROGRESS * last_gain.0 {
+            last_gain = (highest.bound, state.work());
+        }
         // A function in which no change can be confirmed is likely to be rounding noise.
-        let limit = if search.lower() == 0.0 { limit / 8 } else { limit };
+        let is_futile = search.lower() == 0.0 || state.work() > PATIENCE * last_gain.1;
+        let limit = if is_futile { limit / 8 } else { limit };
         if state.work() + 2 * subject.cell_work > limit {
             break;
         }

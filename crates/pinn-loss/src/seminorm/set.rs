@@ -3,7 +3,7 @@
 //! The ends of a domain are exact numbers such as 1/10 or pi, which no float is. Fractions 0 and 1
 //! stand for them exactly, so faces meet exactly, and nothing depends on the units.
 
-use pinn_expr::{Expr, Graph, Op, Tape};
+use pinn_expr::{Graph, Op, Tape};
 use pinn_geometry::{Domain, Face, Piece};
 use pinn_interval::{Interval, Intervals, Taylor, TaylorModel};
 
@@ -69,13 +69,18 @@ impl Patch {
     }
 }
 
+/// The exact ends of each side of `domain`.
+pub fn enclosed_ends(graph: &Graph, domain: &Domain) -> impl Iterator<Item = (Interval, Interval)> {
+    domain.exact_bounds().iter().map(|&(low, high)| {
+        let Ok(ends) = Tape::new(graph, &[], &[low, high]).evaluate(&Intervals, &[]);
+        (ends[0], ends[1])
+    })
+}
+
 impl<'a> Set<'a> {
     pub fn new(graph: &Graph, domain: &'a Domain, region: Region<'a>) -> Self {
-        let ends = |&(low, high): &(Expr, Expr)| {
-            let Ok(ends) = Tape::new(graph, &[], &[low, high]).evaluate(&Intervals, &[]);
-            (ends[0], ends[1] - ends[0])
-        };
-        let (origin, lengths) = domain.exact_bounds().iter().map(ends).unzip();
+        let (origin, lengths) =
+            enclosed_ends(graph, domain).map(|(low, high)| (low, high - low)).unzip();
         let is_open = matches!(region, Region::Domain);
         let mut set = Self { domain, is_open, parts: Vec::new(), lengths, origin };
         let whole = Piece { spans: domain.bounds(), face: None, normal: None, filter: None };

@@ -44,6 +44,9 @@ pub fn work_limit(dimension: usize) -> usize {
         }
 }
 
+/// The most work for a seminorm that only enters another bound.
+pub const BOUND_WORK: usize = 3_000_000_000;
+
 /// The order of the Taylor models, and the work of one product.
 fn order_and_work(variables: usize) -> (usize, usize) {
     let order = match variables {
