@@ -11,9 +11,13 @@ use crate::Optimizer;
 use crate::dense::{Cholesky, dot};
 use crate::normal::{Columns, Gram};
 
-/// Against the trace of the Gram matrix. Below the least, rounding decides the factorisation.
-const FIRST_DAMPING: f64 = 1e-4;
-const LEAST_DAMPING: f64 = 1e-18;
+/// Against the trace of the Gram matrix.
+const FIRST_DAMPING: f64 = 1e-5;
+const LEAST_DAMPING: f64 = 1e-24;
+/// Below this damping, rounding would swamp the Gram matrix. It is then formed a second time, from
+/// the Jacobian divided by the factor for a damping of `PRECONDITIONER`.
+const ROUNDING: f64 = 3e-16;
+const PRECONDITIONER: f64 = 1e-13;
 /// Dampings that are tried for one Jacobian, and iterates for one damping.
 const ATTEMPTS: usize = 24;
 const ITERATES: usize = 12;
@@ -26,6 +30,7 @@ pub struct GaussNewton {
     damping: Option<f64>,
     gram: Gram,
     cholesky: Cholesky,
+    preconditioner: Option<Cholesky>,
 }
 
 /// The best iterate for one damping.
@@ -59,7 +64,9 @@ impl GaussNewton {
         }
         let mut change = squares.pull_back(weights, &terms);
         change.iter_mut().zip(step).for_each(|(change, step)| *change += damping * step);
+        self.preconditioner.iter().for_each(|first| first.precondition(&mut change));
         self.cholesky.solve(&mut change);
+        self.preconditioner.iter().for_each(|first| first.undo_preconditioning(&mut change));
         step.iter().zip(change).map(|(step, change)| step - change).collect()
     }
 
@@ -108,28 +115,29 @@ impl Optimizer<f64> for GaussNewton {
     fn advance(&mut self, objective: &mut Objective<f64>, weights: &mut [f64], loss: f64) -> bool {
         let mut squares = objective.squares();
         let terms = squares.terms();
-        if terms.len() < weights.len() {
-            self.gram.of_rows(&mut squares, weights);
-        } else {
-            self.gram.of_columns(
-                &mut [Columns {
-                    squares: &mut squares,
-                    weights,
-                    first_layer: 0,
-                    count: weights.len(),
-                }],
-                |_, _| {},
-            );
+        let is_tall = terms.len() >= weights.len();
+        let mut parts =
+            [Columns { squares: &mut squares, weights, first_layer: 0, count: weights.len() }];
+        match is_tall {
+            true => self.gram.of_columns(&mut parts, |_, _| {}),
+            false => self.gram.of_rows(parts[0].squares, weights),
         }
         let trace = self.gram.trace(0..terms.len().min(weights.len()));
         let mut damping =
             self.damping.take().unwrap_or(FIRST_DAMPING * trace).max(LEAST_DAMPING * trace);
+        let mut first = self.preconditioner.take().unwrap_or_default();
+        let shift = PRECONDITIONER * trace;
+        if is_tall && damping < ROUNDING * trace && first.factor(self.gram.matrix(), |_| shift) {
+            self.gram.of_columns(&mut parts, |_, gradients| first.precondition(gradients));
+            self.preconditioner = Some(first);
+        }
+        let unit = if self.preconditioner.is_some() { shift } else { 1.0 };
         for attempt in 0..ATTEMPTS {
-            if self.cholesky.factor(self.gram.matrix(), |_| damping)
+            if self.cholesky.factor(self.gram.matrix(), |_| damping / unit)
                 && let Some(candidate) = self.follow(&mut squares, weights, &terms, loss, damping)
             {
                 weights.copy_from_slice(&candidate.weights);
-                self.damping = Some(damping / if attempt == 0 { 3.0 } else { 1.5 });
+                self.damping = Some(damping / if attempt == 0 { 5.0 } else { 1.5 });
                 return true;
             }
             damping *= 2.0 * (1 + attempt) as f64;
