@@ -53,18 +53,22 @@ fn a_run_depends_on_its_seed_and_on_nothing_else() {
 }
 
 #[test]
-fn the_chosen_settings_can_be_pasted_back() {
-    let problem =
-        Problem::from_file("examples/problems/oscillator.toml", &["train.steps=20".into()])
-            .unwrap();
+fn the_chosen_settings_can_be_pasted_back_and_give_the_same_run() {
     let file = std::fs::read_to_string("examples/problems/oscillator.toml").unwrap();
-    let pasted = Problem::from_toml(
-        &(file + &pinn::explain(&problem).unwrap().chosen),
-        &["train.steps=20".into()],
-    )
-    .unwrap();
-    assert_eq!(pinn::explain(&pasted).unwrap().chosen, "");
-    assert_eq!(weights(&pinn::solve(&pasted).unwrap()), weights(&pinn::solve(&problem).unwrap()));
+    for overrides in [&[][..], &["train.steps=9"], &["train.steps=20", "train.optimizer=adam"]] {
+        let overrides: Vec<String> = overrides.iter().map(|change| change.to_string()).collect();
+        let problem = Problem::from_toml(&file, &overrides).unwrap();
+        let pasted = Problem::from_toml(
+            &(file.clone() + &pinn::explain(&problem).unwrap().chosen),
+            &overrides,
+        )
+        .unwrap();
+        assert_eq!(pinn::explain(&pasted).unwrap().chosen, "");
+        assert_eq!(
+            weights(&pinn::solve(&pasted).unwrap()),
+            weights(&pinn::solve(&problem).unwrap())
+        );
+    }
 }
 
 #[test]

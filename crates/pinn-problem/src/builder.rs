@@ -208,6 +208,21 @@ impl ProblemBuilder {
         self.with("points.adaptive", Value::Flag(adaptive))
     }
 
+    /// Whether points are added when fresh ones disagree with the trained ones.
+    pub fn grow_points(self, grow: bool) -> Self {
+        self.with("points.grow", Value::Flag(grow))
+    }
+
+    /// Whether the network is widened when progress stalls.
+    pub fn grow_network(self, grow: bool) -> Self {
+        self.with("network.grow", Value::Flag(grow))
+    }
+
+    /// Whether one layer of sines is tried before the network.
+    pub fn waves_first(self, waves_first: bool) -> Self {
+        self.with("network.waves_first", Value::Flag(waves_first))
+    }
+
     /// The factor of the mean squared residual of the equations.
     pub fn residual_weight(self, weight: impl Into<Quantity>) -> Self {
         self.with_quantity("loss.residual_weight", weight)

@@ -39,6 +39,10 @@ pub struct NetworkSettings {
     pub inputs: Option<Vec<Expr>>,
     /// The trial function of each field, as [`pinn_dsl::Scope::output`] reads it.
     pub output: Option<Vec<Expr>>,
+    /// Whether one layer of sines is tried before this network.
+    pub waves_first: Option<bool>,
+    /// Whether the network is widened when progress stalls.
+    pub grow: Option<bool>,
 }
 
 /// Points to train on.
@@ -61,6 +65,8 @@ pub struct PointSettings {
     pub sampler: Option<Sampler>,
     /// Whether points follow the residual.
     pub adaptive: Option<bool>,
+    /// Whether points are added when fresh ones disagree with the trained ones.
+    pub grow: Option<bool>,
 }
 
 /// The `[loss]` table.

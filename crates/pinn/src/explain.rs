@@ -58,8 +58,6 @@ pub struct Explanation {
     pub weights: usize,
     /// The settings that the problem leaves out, as they would be written in its file.
     pub chosen: String,
-    /// What the solver may change as it goes, because the problem leaves it open.
-    pub adapts: Vec<&'static str>,
     /// The rule that bounds the error, if one applies.
     pub rule: Option<String>,
 }
@@ -92,7 +90,6 @@ pub fn explain(problem: &Problem) -> Result<Explanation, Error> {
         channels: plan.programs.equations().channels.len(),
         weights: plan.shape.weight_count(),
         chosen: plan.choices.to_toml(),
-        adapts: plan.freedom.describe(),
         rule: Rule::for_problem(problem).map(|rule| rule.statement),
     })
 }
@@ -161,10 +158,6 @@ impl fmt::Display for Explanation {
         writeln!(f, "\nprogram ({} channels through {} weights)", self.channels, self.weights)?;
         self.program.lines().try_for_each(|line| writeln!(f, "  {line}"))?;
         writeln!(f, "\nbound\n  {}", self.rule.as_deref().unwrap_or("no rule applies"))?;
-        if !self.adapts.is_empty() {
-            writeln!(f, "\nwhile solving")?;
-            self.adapts.iter().try_for_each(|line| writeln!(f, "  {line}"))?;
-        }
         match self.chosen.is_empty() {
             true => write!(f, "\nnothing was chosen: the file sets it all"),
             false => write!(

@@ -21,8 +21,8 @@ const TOP_LEVEL: [&str; 10] = [
 const TABLES: [(&str, &[&str]); 7] = [
     ("define", &[]),
     ("fit", &[]),
-    ("network", &["hidden", "activation", "inputs", "output"]),
-    ("points", &["interior", "boundary", "sampler", "adaptive"]),
+    ("network", &["hidden", "activation", "inputs", "output", "waves_first", "grow"]),
+    ("points", &["interior", "boundary", "sampler", "adaptive", "grow"]),
     (
         "loss",
         &[

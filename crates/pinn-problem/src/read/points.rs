@@ -14,6 +14,7 @@ impl<'a> Reader<'a> {
             interior: self.optional("points.interior", Self::point_set)?,
             boundary: self.optional("points.boundary", boundary)?.flatten(),
             sampler: self.optional("points.sampler", |_, field| field.choice(&Sampler::ALL))?,
+            grow: self.optional("points.grow", |_, field| field.flag())?,
             adaptive: self.optional("points.adaptive", |_, field| field.flag())?,
         })
     }

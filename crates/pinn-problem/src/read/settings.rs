@@ -54,6 +54,8 @@ impl<'a> Reader<'a> {
             activation: activation.map(str::to_owned),
             inputs: self.optional("network.inputs", Self::inputs)?,
             output: self.optional("network.output", Self::outputs)?,
+            waves_first: self.optional("network.waves_first", |_, field| field.flag())?,
+            grow: self.optional("network.grow", |_, field| field.flag())?,
         })
     }
 

@@ -2,13 +2,15 @@
 
 mod built_in;
 mod choices;
+mod freedom;
 mod trial_form;
 
 pub use choices::Choices;
+use freedom::{Freedom, has_penalty};
 use pinn_geometry::Sampler;
 use pinn_loss::{PointPlan, Programs, RowWeights, Weight};
 use pinn_net::Shape;
-use pinn_problem::{HolderWeight, Keep, Optimizer, PointSet, Precision, Problem, Scales, short};
+use pinn_problem::{Keep, Optimizer, PointSet, Precision, Problem, Scales, short};
 use pinn_symbolic::{Activation, TrialForm};
 pub use trial_form::output_names;
 
@@ -35,40 +37,6 @@ pub enum Method {
     GaussNewton,
     /// For networks too large for a dense solve, and for single precision.
     AdamThenLbfgs,
-}
-
-/// What a run may change as it goes, because the problem leaves it open.
-#[derive(Clone, Copy, Debug)]
-pub struct Freedom {
-    /// Try one layer of sines, solved for by linear least squares, before any deep network.
-    pub waves_first: bool,
-    /// Widen the network when progress stalls.
-    pub widen: bool,
-    /// Add interior points when fresh ones disagree with the trained ones.
-    pub add_points: bool,
-    /// Draw new points toward large residuals.
-    pub redraw: bool,
-    /// Give every face the same number of points, instead of following the boundary's measure.
-    pub by_face: bool,
-}
-
-impl Freedom {
-    pub fn describe(self) -> Vec<&'static str> {
-        let lines = [
-            (
-                self.waves_first,
-                "one layer of sines is tried first; setting the network, points, weights or optimizer skips it",
-            ),
-            (self.widen, "the network is widened if progress stalls, unless `hidden` is set"),
-            (self.add_points, "points are added if fresh ones disagree, unless `interior` is set"),
-            (self.redraw, "points are redrawn toward large residuals"),
-            (
-                self.by_face,
-                "every face gets equally many points, unless `boundary` or `boundary_weight` is set",
-            ),
-        ];
-        lines.into_iter().filter(|line| line.0).map(|line| line.1).collect()
-    }
 }
 
 /// How a problem will be trained. It does not depend on the seed.
@@ -126,7 +94,11 @@ impl Plan {
             trial_form::outputs(&mut problem, &scales, &wave_form.outputs, build_in, &mut choices);
         let form = TrialForm { dimension: wave_form.dimension, inputs, outputs, activation };
         let programs = Programs::new(&problem, &form)?;
-        let freedom = freedom(&problem, method, &mut choices);
+        let freedom = Freedom::new(&problem, method, &mut choices)?;
+        if !freedom.by_face && count_of(&points.boundary) > 0 && problem.points().boundary.is_none()
+        {
+            choices.note("points", "boundary", count_of(&points.boundary));
+        }
         let weights = row_weights(&problem, &scales, method, &mut choices)?;
 
         if train.optimizer.is_none() {
@@ -219,50 +191,6 @@ pub fn point_plan(problem: &Problem, interior: usize, choices: &mut Choices) -> 
     }));
     let sampler = choices.take_word("points", "sampler", settings.sampler, Sampler::default());
     PointPlan { interior, boundary, sampler }
-}
-
-fn has_penalty(problem: &Problem) -> bool {
-    let weights = [problem.loss().holder_residual_weight, problem.loss().holder_boundary_weight];
-    weights.into_iter().flatten().any(|weight| weight != HolderWeight::Fixed(0.0))
-}
-
-fn freedom(problem: &Problem, method: Method, choices: &mut Choices) -> Freedom {
-    let (network, points, loss, train) =
-        (problem.network(), problem.points(), problem.loss(), problem.train());
-    let is_plain =
-        !has_penalty(problem) && loss.residual_density.is_none() && loss.boundary_density.is_none();
-    let is_even =
-        is_plain && points.sampler.is_none_or(|sampler| sampler == Sampler::LowDiscrepancy);
-    let is_listed = matches!(points.interior, Some(PointSet::Listed(_)));
-    let redraw = choices.take(
-        "points",
-        "adaptive",
-        points.adaptive,
-        is_even && !is_listed && method == Method::GaussNewton,
-    ) && !is_listed;
-    let (is_open, by_face) = (
-        train.steps.is_none(),
-        is_even && !is_listed && points.boundary.is_none() && loss.boundary_weight.is_none(),
-    );
-    let network_is_open = network.hidden.is_none()
-        && network.activation.is_none()
-        && network.inputs.is_none()
-        && network.output.is_none();
-    let loss_is_open = loss.residual_weight.is_none()
-        && loss.equation_weights.is_none()
-        && loss.condition_weights.is_none();
-    Freedom {
-        waves_first: is_open
-            && network_is_open
-            && loss_is_open
-            && by_face
-            && points.interior.is_none()
-            && asked_method(problem).is_none(),
-        widen: is_open && network.hidden.is_none() && method == Method::GaussNewton,
-        add_points: is_open && points.interior.is_none() && !has_penalty(problem),
-        redraw,
-        by_face,
-    }
 }
 
 /// Each residual is divided by its natural size. But a Hölder weight means something only beside
