@@ -24,6 +24,7 @@ const BEYOND: [f64; 2] = [1.4, 2.5];
 /// Fewer waves cannot tell a problem that amplifies its residuals from one that is ill posed.
 const TELLING_WAVES: usize = 400;
 const MOST_WAVES: usize = 4000;
+const MOST_TRAINED_SINE_WEIGHTS: usize = 2000;
 /// Evenly spread points for each unknown: alone, and beside as many at large residuals.
 const POINTS_A_WEIGHT: [usize; 2] = [3, 2];
 const CANDIDATES_A_POINT: usize = 16;
@@ -232,10 +233,13 @@ impl Checker<'_> {
     }
 }
 
-/// The width of a network that is itself one layer of sines.
+/// The width of a network that is one layer of sines, and that more waves can therefore outdo. In
+/// many dimensions they cannot outdo a small layer whose frequencies were trained.
 fn sine_width(network: &Network) -> Option<usize> {
+    let is_trained =
+        network.form.dimension > 3 && network.weights.len() <= MOST_TRAINED_SINE_WEIGHTS;
     match network.shape.hidden() {
-        &[width] if network.form.activation == Activation::Sin => Some(width),
+        &[width] if network.form.activation == Activation::Sin && !is_trained => Some(width),
         _ => None,
     }
 }
