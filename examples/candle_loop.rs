@@ -3,6 +3,7 @@
 //!     cargo run --release --example candle_loop
 
 use std::f64::consts::PI;
+use std::time::Instant;
 
 use candle_core::{Device, Tensor, Var};
 use candle_nn::{AdamW, Linear, Optimizer, ParamsAdamW};
@@ -51,6 +52,7 @@ fn train(k: f64, steps: usize) -> Result<f32> {
     let layers = network(&mut variables)?;
     let mut adam =
         AdamW::new(variables, ParamsAdamW { lr: 1e-3, weight_decay: 0.0, ..Default::default() })?;
+    let start = Instant::now();
     for step in 0..steps {
         let value = loss.tensor(&interior.apply(&layers)?, &ends.apply(&layers)?)?;
         adam.step(&value.backward()?)?;
@@ -58,6 +60,7 @@ fn train(k: f64, steps: usize) -> Result<f32> {
             println!("step {step:4}  loss {:.2e}", value.to_scalar::<f32>()?);
         }
     }
+    println!("{:.0} µs a step", 1e6 * start.elapsed().as_secs_f64() / steps as f64);
 
     let error =
         operator("u - exact").bind_with("exact", |x| (k * x[0]).sin()).at(&midpoints(1000)?)?;

@@ -166,3 +166,42 @@ fn a_file_that_cannot_be_read_surely_is_refused_with_its_place() {
         assert!(message.contains(expected), "{file:?}: {message}");
     }
 }
+
+#[test]
+fn a_candle_loop_gets_the_same_residuals_and_gradients_with_and_without_the_fused_kernel() {
+    use candle_core::{Device, Tensor, Var};
+    let ramp = |rows: usize, columns: usize| {
+        let values = (0..rows * columns).map(|i| (i as f64 * 0.7 + rows as f64).sin());
+        Tensor::from_iter(values, &Device::Cpu).unwrap().reshape((rows, columns)).unwrap()
+    };
+    let track = |tensor: Tensor| Var::from_tensor(&tensor).unwrap().into_inner();
+    let layer = |(inputs, outputs)| {
+        candle_nn::Linear::new(
+            track(ramp(outputs, inputs)),
+            Some(track(ramp(1, outputs).squeeze(0).unwrap())),
+        )
+    };
+    let (layers, viscosity) =
+        ([(2, 5), (5, 3), (3, 2)].map(layer), Tensor::new(0.3, &Device::Cpu).unwrap());
+    // A binding that is being fitted keeps the residual on the candle graph.
+    let [fused, graph] = [viscosity.clone(), track(viscosity)].map(|viscosity| {
+        let operator = pinn::candle::Operator::system(
+            &["u_t + v*u_x - nu*u_xx", "v_x - f"],
+            &["u", "v"],
+            &["x", "t"],
+        );
+        let residual = operator
+            .bind("nu", &viscosity)
+            .bind_with("f", |p| p[0] * p[1])
+            .at(&ramp(9, 2))
+            .unwrap();
+        let rows = residual.apply(&layers).unwrap();
+        let gradients = rows.exp().unwrap().sum_all().unwrap().backward().unwrap();
+        let weights = layers.iter().flat_map(|layer| [layer.weight(), layer.bias().unwrap()]);
+        let all = weights.map(|weight| gradients.get(weight).unwrap()).chain([&rows]);
+        all.flat_map(|tensor| tensor.flatten_all().unwrap().to_vec1::<f64>().unwrap())
+            .collect::<Vec<_>>()
+    });
+    assert_eq!(fused.len(), 41 + 18);
+    assert!(fused.iter().zip(&graph).all(|(a, b)| (a - b).abs() < 1e-12 * (1.0 + b.abs())));
+}

@@ -4,6 +4,7 @@
 //! lowered by `pinn-symbolic` says which derivatives to carry through it. The [`Kernel`] runs that
 //! program tile by tile: forward, rows and backward while the tile is in cache.
 
+mod candle_op;
 mod enclose;
 mod grow;
 mod kernel;
@@ -12,6 +13,7 @@ mod simd;
 mod trial;
 mod weight_file;
 
+pub use candle_op::FusedRows;
 pub use enclose::{Encloser, Expansion};
 pub use kernel::{Batch, Compiled, Kernel};
 pub use shape::{Layer, Shape};

@@ -16,6 +16,8 @@
 //! # Ok::<(), pinn::Error>(())
 //! ```
 
+use std::sync::OnceLock;
+
 use candle_core::{DType, Tensor};
 use candle_nn::Linear;
 use pinn_dsl::{Declarations, Scope, Source};
@@ -23,8 +25,9 @@ pub use pinn_geometry::Points;
 pub use pinn_loss::{
     Empirical, Enclosure, Masses, Pairs, PenaltyWeight, Population, Regularized, Weight,
 };
+use pinn_net::FusedRows;
 pub use pinn_symbolic::Activation;
-use pinn_symbolic::{CandleProgram, TrialForm, lower};
+use pinn_symbolic::{CandleProgram, Program, TrialForm, lower};
 
 use crate::Error;
 
@@ -135,7 +138,12 @@ impl<'a> Operator<'a> {
             .iter()
             .map(|binding| binding.at(points))
             .collect::<Result<Vec<_>, _>>()?;
-        Ok(Residual(lower(scope.graph(), &rows, &form)?.on_candle(points, None, &given)?))
+        let program = lower(scope.graph(), &rows, &form)?;
+        let graph = program.on_candle(points, None, &given)?;
+        let is_fixed =
+            points.device().is_cpu() && !given.iter().chain([points]).any(Tensor::track_op);
+        let fixed = is_fixed.then(|| on_host(points, &given)).transpose()?;
+        Ok(Residual { program, graph, fixed, dtype: points.dtype(), fused: OnceLock::new() })
     }
 }
 
@@ -152,16 +160,45 @@ impl Binding<'_> {
     }
 }
 
+/// The points, and the given values point by point.
+fn on_host(points: &Tensor, given: &[Tensor]) -> candle_core::Result<(Points, Vec<f64>)> {
+    let (count, dimension) = points.dims2()?;
+    let values = |tensor: &Tensor| tensor.to_dtype(DType::F64)?.flatten_all()?.to_vec1();
+    let columns =
+        given.iter().map(|column| column.broadcast_as(count)).collect::<Result<Vec<_>, _>>()?;
+    let given = if columns.is_empty() { Vec::new() } else { values(&Tensor::stack(&columns, 1)?)? };
+    Ok((Points::from_rows(dimension, values(points)?), given))
+}
+
 /// An [`Operator`] at some points, to be applied at each step.
-pub struct Residual(CandleProgram);
+pub struct Residual {
+    program: Program,
+    graph: CandleProgram,
+    /// Unless the points or a binding are on another device or are being fitted.
+    fixed: Option<(Points, Vec<f64>)>,
+    dtype: DType,
+    /// Made for the first network that is seen.
+    fused: OnceLock<Option<FusedRows>>,
+}
 
 impl Residual {
     /// The residual of the network made of `layers`: `[n]`, or `[n, equations]` for a system.
     /// One ordinary `backward()` gives its gradient.
+    ///
+    /// On the CPU this is one operation that runs the fused kernel. With a tracked binding, a layer
+    /// without a bias or another device, it is an ordinary candle graph.
     pub fn apply(&self, layers: &[Linear]) -> Result<Tensor, Error> {
-        Ok(match &self.0.rows(layers)?[..] {
-            [row] => row.clone(),
-            rows => Tensor::stack(rows, 1)?,
-        })
+        let fused = self.fused.get_or_init(|| {
+            let (points, given) = self
+                .fixed
+                .as_ref()
+                .filter(|_| layers.iter().all(|layer| layer.weight().dtype() == self.dtype))?;
+            FusedRows::new(&self.program, points, given, layers)
+        });
+        let rows = match fused.as_ref().filter(|fused| fused.fits(layers)) {
+            Some(fused) => fused.apply(layers)?,
+            None => Tensor::stack(&self.graph.rows(layers)?, 1)?,
+        };
+        Ok(rows.squeeze(1)?)
     }
 }

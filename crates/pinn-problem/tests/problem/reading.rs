@@ -8,11 +8,12 @@ use pinn_problem::{
 use crate::{LINE, SQUARE, read};
 
 fn network(problem: &Problem) -> String {
-    let NetworkSettings { hidden, activation, inputs, output } = problem.network();
+    let NetworkSettings { hidden, activation, inputs, output, waves_first, grow } =
+        problem.network();
     let print = |&expr| problem.graph().print(expr, problem.names());
     let formulas =
         [inputs, output].map(|list| list.iter().flatten().map(print).collect::<Vec<_>>());
-    format!("{hidden:?} {activation:?} {formulas:?}")
+    format!("{hidden:?} {activation:?} {formulas:?} {waves_first:?} {grow:?}")
 }
 
 fn assert_same(a: &Problem, b: &Problem) {
