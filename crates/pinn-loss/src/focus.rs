@@ -3,17 +3,23 @@
 use pinn_geometry::{Points, Rng};
 use pinn_problem::Problem;
 
+use crate::weights::Shares;
 use crate::{Collocation, LossError};
 
 /// The share of the extra points that stays from one draw to the next. Without them, the residual
 /// that they were drawn to would grow back.
 const KEPT: f64 = 0.7;
+/// A point whose squared residual is above this many times the median counts only as much as one at
+/// that limit. Else a singular spot, whose residual hardly affects the error, would decide every step.
+const OUTLIER: f64 = 1000.0;
 
 /// For the equations and for each condition, points that were drawn in proportion to the squared
 /// residual.
 #[derive(Clone, Debug, Default)]
 pub struct Focus {
     sets: Vec<Points>,
+    /// For each interior point, the share of the usual weight that it gets.
+    interior_weights: Vec<f64>,
 }
 
 impl Focus {
@@ -37,11 +43,20 @@ impl Focus {
             let count = if index == 0 { interior } else { on_place.unwrap_or(0) };
             let kept: Vec<usize> =
                 (0..set.len()).filter(|_| rng.uniform() < KEPT).take(count).collect();
+            let drawn = in_proportion(&squares[index], count - kept.len(), rng);
             *set = select(set, &kept);
-            set.extend(&select(
-                candidates,
-                &in_proportion(&squares[index], count - kept.len(), rng),
-            ));
+            set.extend(&select(candidates, &drawn));
+            if index == 0 {
+                let limit = OUTLIER * median(&squares[0]);
+                let tempered = |&i: &usize| {
+                    if squares[0][i] > limit && limit > 0.0 { limit / squares[0][i] } else { 1.0 }
+                };
+                self.interior_weights = kept
+                    .iter()
+                    .map(|&i| self.interior_weights[i])
+                    .chain(drawn.iter().map(tempered))
+                    .collect();
+            }
         }
     }
 
@@ -51,8 +66,17 @@ impl Focus {
         let boundary_count = even.boundary_count() * if doubled { 2 } else { 1 };
         let mut sets: Vec<Points> = even.sets.into_iter().map(|(points, _)| points).collect();
         sets.iter_mut().zip(&self.sets).for_each(|(set, extra)| set.extend(extra));
-        Collocation::from_sets(problem, sets.remove(0), sets, boundary_count)
+        let count = sets[0].len();
+        let mut points = Collocation::from_sets(problem, sets.remove(0), sets, boundary_count)?;
+        let weights = std::iter::repeat_n(&1.0, count - self.interior_weights.len())
+            .chain(&self.interior_weights);
+        points.sets[0].1 = Shares::Each(weights.map(|weight| weight / count as f64).collect());
+        Ok(points)
     }
+}
+
+fn median(values: &[f64]) -> f64 {
+    *values.to_vec().select_nth_unstable_by(values.len() / 2, f64::total_cmp).1
 }
 
 fn select(points: &Points, indices: &[usize]) -> Points {

@@ -137,7 +137,7 @@ impl Optimizer<f64> for GaussNewton {
                 && let Some(candidate) = self.follow(&mut squares, weights, &terms, loss, damping)
             {
                 weights.copy_from_slice(&candidate.weights);
-                self.damping = Some(damping / if attempt == 0 { 5.0 } else { 1.5 });
+                self.damping = Some(damping / if attempt == 0 { 3.0 } else { 1.5 });
                 return true;
             }
             damping *= 2.0 * (1 + attempt) as f64;

@@ -10,6 +10,10 @@ use super::trainer::{MakeOptimizer, Trainer};
 use super::{Candidate, Job, WORTH_A_LOOK, reason_to_stop};
 use crate::Error;
 
+/// Near the goal the error is estimated at least once in this many rounds: it may fall while a
+/// singular spot holds the loss up.
+const LONGEST_UNSEEN: usize = 10;
+
 pub(super) fn train<T: Real>(
     job: &mut Job,
     make_optimizer: MakeOptimizer<T>,
@@ -20,6 +24,7 @@ pub(super) fn train<T: Real>(
     let mut objective = trainer.objective(&points)?;
     // The root loss at fresh points at which the error is next estimated.
     let mut goal = if promised.is_none() { Some(job.aim()?) } else { None };
+    let mut rounds_unseen = 0;
     let mut kept: Option<(f64, Candidate)> = None;
     loop {
         let (mut candidate, stop) = trainer.round(job, &mut objective, &points)?;
@@ -33,10 +38,11 @@ pub(super) fn train<T: Real>(
         let mut change = Change::None;
         if let Some(goal) = goal.as_mut().filter(|_| !is_last) {
             change = trainer.schedule.after_round(candidate.loss, fresh, *goal);
-            let is_at_an_end = change == Change::Wider || stop == Stop::Stalled;
-            if covers_all_times
-                && fresh.sqrt() <= *goal * if is_at_an_end { WORTH_A_LOOK } else { 1.0 }
-            {
+            rounds_unseen += 1;
+            let is_due =
+                change == Change::Wider || stop == Stop::Stalled || rounds_unseen >= LONGEST_UNSEEN;
+            if covers_all_times && fresh.sqrt() <= *goal * if is_due { WORTH_A_LOOK } else { 1.0 } {
+                rounds_unseen = 0;
                 let estimated = job.estimate(&mut candidate)?;
                 if let Some(stop) = reason_to_stop(estimated) {
                     return Ok((candidate, stop));

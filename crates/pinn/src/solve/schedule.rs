@@ -7,7 +7,7 @@ const FIRST_HORIZON: f64 = 0.25;
 const GAP: f64 = 9.0;
 const GAP_ROUNDS: usize = 5;
 /// Progress is judged over this many rounds, and may take this many more such spans.
-const SPAN: usize = 15;
+const SPAN: usize = 20;
 const PATIENCE: i32 = 4;
 /// A network that stalls above this root loss has not found the solution's shape at all.
 const STUCK_LOSS: f64 = 3e-2;
