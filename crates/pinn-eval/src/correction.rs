@@ -12,6 +12,7 @@ use pinn_problem::{Problem, Scales};
 use pinn_symbolic::{Activation, TrialForm, lower};
 use pinn_train::{Cholesky, Columns, Gram, dot};
 
+use crate::features::field_values;
 use crate::{Features, centred_coordinates, rms, scaled_outputs};
 
 /// A condition's residual enters the error undamped, while an equation's is smoothed.
@@ -219,9 +220,7 @@ impl<'a> Corrector<'a> {
         points: &Points,
     ) -> Result<Vec<f64>, NetError> {
         let mut graph = self.graph.clone();
-        let fields: Vec<Expr> = (0..self.scales.sizes.len())
-            .map(|field| graph.field(field, Derivative::VALUE))
-            .collect();
+        let fields = field_values(&mut graph, self.scales.sizes.len());
         let mut values =
             Trial::Network(correction.waves.clone()).evaluator(&graph, &fields)?.values(points);
         if let (Trial::Network(network), Some(step)) = (trial, &correction.step) {

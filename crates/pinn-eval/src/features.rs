@@ -30,6 +30,11 @@ pub fn literal(graph: &mut Graph, value: f64) -> Expr {
     Number::from_f64(value).map_or(Expr::ZERO, |number| graph.number(number))
 }
 
+/// The value of each of `count` fields.
+pub(crate) fn field_values(graph: &mut Graph, count: usize) -> Vec<Expr> {
+    (0..count).map(|field| graph.field(field, Derivative::VALUE)).collect()
+}
+
 /// `size * net` for each field.
 pub fn scaled_outputs(graph: &mut Graph, sizes: &[f64]) -> Vec<Expr> {
     let scaled = |(field, &size): (usize, &f64)| {

@@ -6,7 +6,6 @@
 
 use std::cell::LazyCell;
 
-use pinn_expr::{Derivative, Expr};
 use pinn_geometry::Rng;
 use pinn_loss::{CROWDING, Collocation, Focus, LossError, Objective, Programs, Spread};
 use pinn_net::{Network, Trial};
@@ -14,6 +13,7 @@ use pinn_symbolic::Activation;
 
 use super::Checker;
 use crate::correction::free_layers;
+use crate::features::field_values;
 use crate::probes::STREAM;
 use crate::{Correction, Features, largest, rms};
 
@@ -131,9 +131,7 @@ impl Checker<'_> {
     /// Over so short a step a second difference holds nothing else.
     fn rounding(&self, trial: &Trial) -> Result<Vec<f64>, LossError> {
         let (mut graph, bounds) = (self.problem.graph().clone(), self.problem.domain().bounds());
-        let fields: Vec<Expr> = (0..self.problem.names().fields.len())
-            .map(|field| graph.field(field, Derivative::VALUE))
-            .collect();
+        let fields = field_values(&mut graph, self.problem.names().fields.len());
         let evaluator = trial.evaluator(&graph, &fields)?;
         let [a, b, c] = [0.0, 1.0, 2.0].map(|steps| {
             let inward = |axis: usize, x: f64| {

@@ -1,6 +1,5 @@
 //! How much the linearised problem amplifies residuals into errors.
 
-use pinn_expr::{Derivative, Expr};
 use pinn_geometry::Rng;
 use pinn_loss::{Objective, RowWeights};
 use pinn_net::{Batch, Compiled, Kernel, NetError, Network};
@@ -8,6 +7,7 @@ use pinn_symbolic::{TrialForm, lower};
 use pinn_train::OutputLayer;
 
 use super::{Correction, Corrector, terms_at};
+use crate::features::field_values;
 use crate::rms;
 
 const INVERSE_ITERATIONS: usize = 3;
@@ -40,9 +40,7 @@ impl Corrector<'_> {
         invert: impl Fn(&mut [f64]),
     ) -> Result<f64, NetError> {
         let mut graph = self.graph.clone();
-        let fields: Vec<Expr> = (0..self.scales.sizes.len())
-            .map(|field| graph.field(field, Derivative::VALUE))
-            .collect();
+        let fields = field_values(&mut graph, self.scales.sizes.len());
         let unscaled =
             lower(&graph, &fields, &TrialForm { outputs: fields.clone(), ..self.form.clone() })?;
         let mut kernel =
