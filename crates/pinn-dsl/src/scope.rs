@@ -1,6 +1,8 @@
 //! The declared names, and the ways to read text with them.
 
-use pinn_expr::{Expr, Graph, Names};
+use std::collections::HashMap;
+
+use pinn_expr::{Expr, Graph, Names, Number, Variable};
 
 use crate::definitions::Definition;
 use crate::diagnostic::{Checked, Fault};
@@ -16,6 +18,8 @@ pub struct Declarations<'a> {
     pub fields: Vec<String>,
     /// Names whose values the caller supplies at each point, as [`pinn_expr::Variable::Given`].
     pub given: Vec<String>,
+    /// Numbers that are not known yet, as [`Variable::Constant`] until [`Scope::fix_constants`].
+    pub constants: Vec<String>,
     /// Names and their formulas, in any order.
     pub definitions: Vec<(String, String)>,
     /// The coordinate that is time. Without it that is `t`, if there is one.
@@ -28,6 +32,8 @@ pub struct Scope {
     pub(crate) graph: Graph,
     pub(crate) symbols: Symbols,
     pub(crate) definitions: Vec<Definition>,
+    /// The value of each unknown constant, once they are fixed.
+    pub(crate) constant_values: HashMap<Expr, Expr>,
 }
 
 impl Scope {
@@ -36,7 +42,12 @@ impl Scope {
         declarations: &Declarations,
     ) -> Result<Self, Diagnostic> {
         let symbols = Symbols::new(coordinates, declarations)?;
-        let mut scope = Self { graph: Graph::new(), symbols, definitions: Vec::new() };
+        let mut scope = Self {
+            graph: Graph::new(),
+            symbols,
+            definitions: Vec::new(),
+            constant_values: HashMap::new(),
+        };
         scope.define(&declarations.definitions)?;
         Ok(scope)
     }
@@ -68,6 +79,22 @@ impl Scope {
     /// The axis of time, if there is one.
     pub fn time_axis(&self) -> Option<usize> {
         self.symbols.time_axis
+    }
+
+    /// Makes the unknown constants stand for these numbers in all text that is read from now on.
+    pub fn fix_constants(&mut self, values: Vec<Number>) {
+        let graph = &mut self.graph;
+        let pair =
+            |(index, value)| (graph.variable(Variable::Constant(index)), graph.number(value));
+        self.constant_values = values.into_iter().enumerate().map(pair).collect();
+    }
+
+    /// `exprs` with the numbers of [`Scope::fix_constants`] in place of the unknown constants.
+    pub fn with_constant_values(&mut self, exprs: &[Expr]) -> Vec<Expr> {
+        match self.constant_values.is_empty() {
+            true => exprs.to_vec(),
+            false => self.graph.substitute(exprs, &self.constant_values),
+        }
     }
 
     /// The residuals of `lhs = rhs` or of a bare expression: one for each component, and each with

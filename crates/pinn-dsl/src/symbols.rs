@@ -17,6 +17,7 @@ pub enum Symbol {
     Coordinate(usize),
     Field(usize),
     Given(usize),
+    Constant(usize),
     Definition(usize),
     /// The network's output for this field.
     Net(usize),
@@ -30,6 +31,7 @@ impl Symbol {
             Self::Coordinate(_) => "a coordinate",
             Self::Field(_) => "an unknown",
             Self::Given(_) => "a given value",
+            Self::Constant(_) => "a constant of [fit]",
             Self::Definition(_) => "a definition",
             Self::Net(_) => "the network's output",
             Self::Pi => "the number pi",
@@ -83,6 +85,7 @@ impl Symbols {
             coordinates: coordinates.iter().map(|declared| declared.name.into()).collect(),
             fields: declarations.fields.clone(),
             given: declarations.given.clone(),
+            constants: declarations.constants.clone(),
         };
         let mut symbols = Self { names, ..Self::default() };
         let all = numbered(coordinates, declarations);
@@ -242,10 +245,12 @@ fn numbered<'a>(
 ) -> Vec<(Declared<'a>, Symbol)> {
     let fields = declarations.fields.iter().map(|name| Declared::alone("unknowns", name));
     let given = declarations.given.iter().map(|name| Declared::alone("given", name));
+    let constants = declarations.constants.iter().map(|name| Declared::alone("fit", name));
     let defined = declarations.definitions.iter().map(|(name, _)| Declared::alone("define", name));
     (coordinates.iter().copied().zip((0..).map(Symbol::Coordinate)))
         .chain(fields.zip((0..).map(Symbol::Field)))
         .chain(given.zip((0..).map(Symbol::Given)))
+        .chain(constants.zip((0..).map(Symbol::Constant)))
         .chain(defined.zip((0..).map(Symbol::Definition)))
         .collect()
 }

@@ -164,6 +164,7 @@ impl Graph {
                 let higher = derivative.then(axis).ok_or(DifferentiateError::OrderTooHigh)?;
                 Ok(graph.field(index, higher))
             }
+            Variable::Constant(_) => Ok(Expr::ZERO),
             Variable::Normal(_) if jumps == Jumps::Ignore => Ok(Expr::ZERO),
             _ => Err(DifferentiateError::Unknown(variable)),
         })?;

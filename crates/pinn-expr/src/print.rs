@@ -14,6 +14,8 @@ pub struct Names {
     pub fields: Vec<String>,
     /// By index of [`Variable::Given`].
     pub given: Vec<String>,
+    /// By index of [`Variable::Constant`].
+    pub constants: Vec<String>,
 }
 
 impl Names {
@@ -25,6 +27,7 @@ impl Names {
             Variable::Coordinate(i) => axis(i),
             Variable::Normal(i) => format!("normal({})", axis(i)),
             Variable::Given(i) => name(&self.given, i),
+            Variable::Constant(i) => name(&self.constants, i),
             Variable::Slot(i) => format!("slot{i}"),
             Variable::Field(i, derivative) => {
                 let field = name(&self.fields, i);

@@ -73,6 +73,8 @@ pub enum Variable {
     Normal(usize),
     /// Values that the caller supplies at each point. Their derivatives are unknown.
     Given(usize),
+    /// A number that is not known yet, and is the same at every point.
+    Constant(usize),
     /// A placeholder in a generated program, such as an adjoint.
     Slot(usize),
 }

@@ -78,7 +78,7 @@ fn derivatives_stop_at_order_eight() {
     let names = Names {
         coordinates: vec!["x".into(), "t".into()],
         fields: vec!["u".into()],
-        given: vec![],
+        ..Names::default()
     };
     assert_eq!(graph.print(eighth, &names), "u_xxxxtttt");
     assert_eq!(graph.differentiate(eighth, 0), Err(DifferentiateError::OrderTooHigh));

@@ -53,7 +53,7 @@ fn quantities(quantities: impl IntoIterator<Item: Into<Quantity>>) -> Value {
 }
 
 /// Collects the keys of a problem file, one method for each. [`ProblemBuilder::build`] checks them.
-/// Setting a key again replaces it; equations and conditions add up.
+/// Setting a key again replaces it; equations, conditions and data add up.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct ProblemBuilder {
@@ -119,6 +119,17 @@ impl ProblemBuilder {
     /// Names a number or a formula.
     pub fn define(self, name: &str, value: impl Into<Quantity>) -> Self {
         self.with_quantity(&format!("define.{name}"), value)
+    }
+
+    /// Names a constant that is to be fitted, and gives its starting value.
+    pub fn fit(self, name: &str, start: impl Into<Quantity>) -> Self {
+        self.with_quantity(&format!("fit.{name}"), start)
+    }
+
+    /// Adds a CSV file of measurements.
+    pub fn data(mut self, path: impl AsRef<Path>) -> Self {
+        self.document.append("data", item(text(path.as_ref().to_string_lossy())));
+        self
     }
 
     /// The known solution of a problem with one unknown.

@@ -21,6 +21,7 @@
 mod builder;
 mod document;
 mod error;
+mod inverse;
 mod problem;
 mod read;
 mod reference;
@@ -31,6 +32,7 @@ mod table;
 
 pub use builder::{ProblemBuilder, Quantity};
 pub use error::ProblemError;
+pub use inverse::{Constant, Measurements};
 pub use problem::{Condition, Equation, Periodic, Problem};
 pub use reference::Reference;
 pub use scales::{Layer, Scales, short, value_given_by};

@@ -8,10 +8,11 @@ use pinn_expr::{Expr, Graph, Names};
 use pinn_geometry::{Domain, Place, Points};
 
 use crate::document::{Document, Item, Origin, Value};
+use crate::inverse::Data;
 use crate::table::{Table, Wanted};
 use crate::{
-    CheckSettings, LossSettings, NetworkSettings, PointSettings, ProblemBuilder, ProblemError,
-    Reference, Tolerance, TrainSettings, read,
+    CheckSettings, Constant, LossSettings, NetworkSettings, PointSettings, ProblemBuilder,
+    ProblemError, Reference, Tolerance, TrainSettings, read,
 };
 
 /// One scalar equation.
@@ -60,6 +61,11 @@ pub struct Problem {
     pub(crate) equations: Vec<Equation>,
     pub(crate) conditions: Vec<Condition>,
     pub(crate) periodic: Vec<Periodic>,
+    pub(crate) fit: Vec<Constant>,
+    /// The residuals of the equations and the conditions, before `fit` had values.
+    pub(crate) with_constants: Vec<Expr>,
+    pub(crate) slopes: Vec<Vec<Expr>>,
+    pub(crate) data: Arc<Data>,
     pub(crate) exact: Option<Vec<Expr>>,
     pub(crate) reference: Option<Arc<Reference>>,
     pub(crate) tolerance: Tolerance,
@@ -100,18 +106,33 @@ impl Problem {
 
     /// A file that reads back as this problem from any folder, overrides included.
     pub fn to_toml(&self) -> String {
-        let path = self.reference().map(|reference| reference.path.to_string_lossy());
-        self.to_toml_with_reference_at(&path.unwrap_or_default())
+        self.to_toml_naming(|_, file| file.path.to_string_lossy().into_owned())
     }
 
-    /// [`Problem::to_toml`], naming a copy at `path` as the reference, if there is one.
-    pub fn to_toml_with_reference_at(&self, path: &str) -> String {
-        if self.reference.is_none() {
-            return self.document.to_toml();
-        }
+    /// The problem as files that are whole by themselves: its text, and a copy of each CSV file
+    /// under the name by which that text refers to it.
+    pub fn to_toml_with_copies(&self) -> (String, Vec<(String, &[u8])>) {
+        let mut copies = Vec::new();
+        let text = self.to_toml_naming(|stem, file| {
+            copies.push((format!("{stem}.csv"), file.bytes()));
+            format!("{stem}.csv")
+        });
+        (text, copies)
+    }
+
+    /// `path` gets a name for each CSV file that no other has.
+    fn to_toml_naming<'a>(&'a self, mut path: impl FnMut(&str, &'a Reference) -> String) -> String {
+        let item = |value| Item { value, origin: Origin::Builder };
         let mut document = Document::clone(&self.document);
-        document
-            .set("reference", Item { value: Value::Text(path.into()), origin: Origin::Builder });
+        if let Some(file) = self.reference() {
+            document.set("reference", item(Value::Text(path("reference", file))));
+        }
+        if !self.data.files.is_empty() {
+            let files = (1..).zip(&self.data.files);
+            let paths = files
+                .map(|(number, file)| item(Value::Text(path(&format!("data-{number}"), file))));
+            document.set("data", item(Value::List(paths.collect())));
+        }
         document.to_toml()
     }
 

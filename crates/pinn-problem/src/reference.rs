@@ -6,7 +6,7 @@ use pinn_geometry::Points;
 
 use crate::table::Table;
 
-/// The contents of a `reference` file. It is for reporting the error, never for training.
+/// The contents of a `reference` or `data` file.
 #[derive(Debug)]
 pub struct Reference {
     /// Absolute, so that it can be written into a problem file in any folder.

@@ -18,7 +18,6 @@ use crate::plan::output_names;
 use crate::{Error, Solution};
 
 const PROBLEM_FILE: &str = "problem.toml";
-const REFERENCE_FILE: &str = "reference.csv";
 const MODEL_FILE: &str = "model.safetensors";
 const POINTS_FILE: &str = "points.safetensors";
 const RESULT_FILE: &str = "result.json";
@@ -51,7 +50,7 @@ pub(crate) fn draft_of(path: &Path) -> Result<NamedTempFile, Error> {
 }
 
 /// Writes every file in full before any replaces an older one, so a full disk loses nothing.
-fn write_together(folder: &Path, files: &[(&str, Vec<u8>)]) -> Result<(), Error> {
+fn write_together(folder: &Path, files: &[(String, Vec<u8>)]) -> Result<(), Error> {
     fs::create_dir_all(folder).map_err(Error::writing(folder))?;
     let mut drafts = Vec::new();
     for (name, bytes) in files {
@@ -70,10 +69,10 @@ fn write_together(folder: &Path, files: &[(&str, Vec<u8>)]) -> Result<(), Error>
 }
 
 /// The problem and a copy of what it refers to, so that the run is whole wherever it goes.
-fn problem_files(problem: &Problem) -> Vec<(&'static str, Vec<u8>)> {
-    let copy = problem.reference().map(|reference| (REFERENCE_FILE, reference.bytes().to_vec()));
-    let text = problem.to_toml_with_reference_at(REFERENCE_FILE);
-    copy.into_iter().chain([(PROBLEM_FILE, text.into_bytes())]).collect()
+fn problem_files(problem: &Problem) -> Vec<(String, Vec<u8>)> {
+    let (text, copies) = problem.to_toml_with_copies();
+    let copies = copies.into_iter().map(|(name, bytes)| (name, bytes.to_vec()));
+    copies.chain([(PROBLEM_FILE.into(), text.into_bytes())]).collect()
 }
 
 /// Writes a run: its result, and the model if there is one.
@@ -84,7 +83,7 @@ pub(crate) fn save_run(
     result: &impl Serialize,
 ) -> Result<(), Error> {
     let result = serde_json::to_vec_pretty(result).map_err(|cause| Error::file(folder, cause))?;
-    let mut files = vec![(RESULT_FILE, result)];
+    let mut files = vec![(RESULT_FILE.into(), result)];
     files.extend(solution.map_or_else(|| Ok(problem_files(problem)), Solution::files)?);
     write_together(folder, &files)
 }
@@ -103,12 +102,12 @@ impl Solution {
     }
 
     /// The model comes last: a folder that holds one is a whole run.
-    fn files(&self) -> Result<Vec<(&'static str, Vec<u8>)>, Error> {
+    fn files(&self) -> Result<Vec<(String, Vec<u8>)>, Error> {
         let mut files = problem_files(&self.problem);
         if let Some(points) = &self.points {
-            files.push((POINTS_FILE, points.to_bytes(&self.problem)?));
+            files.push((POINTS_FILE.into(), points.to_bytes(&self.problem)?));
         }
-        files.push((MODEL_FILE, self.model_bytes()?));
+        files.push((MODEL_FILE.into(), self.model_bytes()?));
         Ok(files)
     }
 

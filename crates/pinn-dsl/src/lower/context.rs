@@ -24,6 +24,8 @@ pub enum Ingredient {
     Field,
     Given,
     Coordinate,
+    /// A constant that is still to be fitted.
+    Unknown,
 }
 
 impl Context {
@@ -32,7 +34,7 @@ impl Context {
         match ingredient {
             Net => self == Output,
             Normal => matches!(self, Definition | Condition),
-            Field | Given => matches!(self, Definition | Condition | Interior),
+            Field | Given | Unknown => matches!(self, Definition | Condition | Interior),
             Coordinate => self != Constant,
         }
     }
@@ -45,9 +47,14 @@ impl Context {
             Ingredient::Field => "an unknown",
             Ingredient::Given => "a value that is given at points",
             Ingredient::Coordinate => "a coordinate",
+            Ingredient::Unknown => "a constant of [fit]",
         };
         let help = match (self, ingredient) {
             (_, Ingredient::Net) => "it can stand only in the network's `output` formula",
+            (_, Ingredient::Unknown) => {
+                "a fitted constant can stand in equations, in what conditions say, and in `exact`; \
+                 write a number here"
+            }
             (Self::Constant, _) => {
                 "this must be a constant: numbers, `pi`, and definitions of them"
             }
@@ -70,7 +77,8 @@ impl Context {
 impl<'a> Lowering<'_, 'a> {
     /// Notes that the text `at` uses `ingredient`, if it may.
     pub(super) fn admit(&mut self, ingredient: Ingredient, at: &'a str) -> Checked<'a, ()> {
-        if !self.context.allows(ingredient) {
+        let is_known = ingredient == Ingredient::Unknown && !self.scope.constant_values.is_empty();
+        if !(is_known || self.context.allows(ingredient)) {
             return Err(self.context.refuse(ingredient, at));
         }
         self.ingredients.insert(ingredient);

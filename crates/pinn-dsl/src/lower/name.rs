@@ -33,6 +33,7 @@ impl<'a> Lowering<'_, 'a> {
             Symbol::Field(index) => (Ingredient::Field, Variable::Field(index, Derivative::VALUE)),
             Symbol::Net(index) => (Ingredient::Net, Variable::Field(index, Derivative::VALUE)),
             Symbol::Given(index) => (Ingredient::Given, Variable::Given(index)),
+            Symbol::Constant(index) => (Ingredient::Unknown, Variable::Constant(index)),
             Symbol::Pi => return Ok(Value::Scalar(Expr::PI)),
             Symbol::Definition(index) => return self.definition(index, at),
             Symbol::Builtin(Builtin::Normal) => return self.normal(at).map(Value::Vector),
@@ -42,7 +43,8 @@ impl<'a> Lowering<'_, 'a> {
             }
         };
         self.admit(ingredient, at)?;
-        Ok(Value::Scalar(self.graph().variable(variable)))
+        let variable = self.graph().variable(variable);
+        Ok(Value::Scalar(self.scope.with_constant_values(&[variable])[0]))
     }
 
     fn definition(&mut self, index: usize, at: &'a str) -> Checked<'a, Value> {
@@ -51,7 +53,7 @@ impl<'a> Lowering<'_, 'a> {
         }
         let definition = &mut self.scope.definitions[index];
         definition.used = true;
-        Ok(definition.value.clone())
+        Ok(definition.value.clone().map(|expr| self.scope.with_constant_values(&[expr])[0]))
     }
 
     /// The axis of the coordinate that `syntax` must name.
@@ -67,7 +69,16 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     pub(super) fn is_constant(&self, value: &Value) -> bool {
-        value.components().iter().all(|&expr| self.scope.graph.constant_value(expr).is_some())
+        let graph = &self.scope.graph;
+        let varies = |variable| !matches!(variable, Variable::Constant(_));
+        let is_unknown = |expr| {
+            !self.scope.names().constants.is_empty()
+                && !graph.variables(&[expr]).into_iter().any(varies)
+        };
+        value
+            .components()
+            .iter()
+            .all(|&expr| graph.constant_value(expr).is_some() || is_unknown(expr))
     }
 
     pub(super) fn has_field(&self, value: &Value) -> bool {

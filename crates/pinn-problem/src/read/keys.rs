@@ -46,8 +46,6 @@ const TABLES: [(&str, &[&str]); 7] = [
 /// What to do without a key that is known but not supported.
 fn substitute(dotted_key: &str) -> Option<&'static str> {
     Some(match dotted_key {
-        "data" => "remove it; a single known value can be a condition, such as `u(x=0.5) = 1`",
-        "fit" => "give the constants their values under [define]",
         "check.expect" => "remove it",
         _ => return None,
     })

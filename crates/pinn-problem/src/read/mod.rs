@@ -4,6 +4,7 @@
 mod conditions;
 mod equations;
 mod field;
+mod inverse;
 mod keys;
 mod loss;
 mod periodic;
@@ -17,6 +18,7 @@ use pinn_dsl::{Declarations, Diagnostic, Scope, Source};
 use pinn_geometry::{Domain, DomainError};
 
 use self::field::Field;
+pub(crate) use self::inverse::with_values;
 use crate::document::{Document, Value};
 use crate::{Problem, ProblemError};
 
@@ -27,23 +29,32 @@ pub(crate) fn problem(document: Arc<Document>) -> Result<Problem> {
     let mut reader = Reader::new(&document)?;
     let equations = reader.equations()?;
     let (conditions, periodic) = reader.conditions(&equations)?;
-    let exact = reader.optional("exact", Reader::exact)?;
+    let data = reader.optional("data", Reader::data)?.unwrap_or_default();
     let reference = reader.optional("reference", Reader::reference)?;
     let tolerance = reader.tolerance()?;
     let network = reader.network()?;
     let points = reader.points(&conditions)?;
     let loss = reader.loss(&equations, &conditions)?;
     let train = reader.train()?;
+    let fit = reader.fix_constants()?;
+    let exact = reader.optional("exact", Reader::exact)?;
     let check = reader.check()?;
     reader.warn_of_unused_definitions();
     let Reader { scope, domain, warnings, .. } = reader;
-    Ok(Problem {
+    let with_constants = (equations.iter().map(|equation| equation.residual))
+        .chain(conditions.iter().map(|condition| condition.residual))
+        .collect();
+    inverse::substituted(Problem {
         document,
         scope,
         domain,
         equations,
         conditions,
         periodic,
+        fit,
+        with_constants,
+        slopes: Vec::new(),
+        data,
         exact,
         reference,
         tolerance,
@@ -171,6 +182,10 @@ fn declarations(document: &Document) -> Result<Declarations<'_>> {
         for (name, field) in definitions.entries()? {
             declarations.definitions.push((name.to_owned(), field.source()?.text.to_owned()));
         }
+    }
+    if let Some(constants) = Field::find(document, "fit") {
+        declarations.constants =
+            constants.entries()?.iter().map(|(name, _)| (*name).to_owned()).collect();
     }
     declarations.time = Field::find(document, "time").map(|field| field.text()).transpose()?;
     Ok(declarations)

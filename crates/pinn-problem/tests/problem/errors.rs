@@ -64,11 +64,7 @@ fn syntax() {
 
 #[test]
 fn unsupported() {
-    assert_report!(appended(&[
-        "data = \"u.csv\"",
-        "[fit]\nk = 1",
-        "[check]\nexpect = [\"0 <= u\"]",
-    ]));
+    assert_report!(appended(&["[check]\nexpect = [\"0 <= u\"]",]));
 }
 
 #[test]
