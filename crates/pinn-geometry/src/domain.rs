@@ -46,6 +46,8 @@ pub enum Location {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pin {
     pub(crate) spans: Vec<Span>,
+    /// The fixed coordinates, before rounding.
+    pub(crate) exact: Vec<(usize, Expr)>,
     /// The spatial face that it lies on, if there is exactly one.
     pub(crate) face: Option<Face>,
 }
@@ -124,6 +126,16 @@ impl Domain {
         self.time_axis
     }
 
+    /// Whether it is a product of intervals, and so fills its [`Domain::bounds`].
+    pub fn is_box(&self) -> bool {
+        true
+    }
+
+    /// The exact radius of a ball that holds the spatial domain, if a shape gives one.
+    pub fn enclosing_ball(&self) -> Option<Expr> {
+        None
+    }
+
     /// The least and the greatest value of each coordinate.
     pub fn bounds(&self) -> &[(f64, f64)] {
         &self.bounds
@@ -159,16 +171,22 @@ impl Domain {
 
     /// What is left when each axis in `fixed` is held at its value. A value within rounding of an
     /// end is that end.
-    pub fn locate(&self, fixed: &[(usize, f64)]) -> Result<Location, LocationError> {
+    pub fn locate(
+        &self,
+        graph: &Graph,
+        fixed: &[(usize, Expr)],
+    ) -> Result<Location, LocationError> {
         let mut spans = self.bounds.clone();
-        let mut faces = Vec::new();
-        for &(axis, value) in fixed {
+        let (mut faces, mut exact) = (Vec::new(), Vec::new());
+        for &(axis, constant) in fixed {
+            let value = graph.constant_value(constant).unwrap_or(f64::NAN);
             if !self.span_contains(axis, self.bounds[axis], value) {
                 return Err(LocationError::Outside { axis, value });
             }
             let face = self.face_at(axis, value);
             let value = face.map_or(value, |face| face.end.of(self.bounds[axis]));
             spans[axis] = (value, value);
+            exact.push((axis, face.map_or(constant, |face| face.end.of(self.exact_bounds[axis]))));
             faces.extend(face);
         }
         if let (&[_], &[face]) = (fixed, &faces[..]) {
@@ -177,7 +195,7 @@ impl Domain {
         if self.spatial_axes().all(|axis| spans[axis].0 == spans[axis].1) {
             faces.retain(|face| Some(face.axis) != self.time_axis);
             let face = (faces.len() == 1).then(|| faces[0]);
-            return Ok(Location::Pin(Pin { spans, face }));
+            return Ok(Location::Pin(Pin { spans, exact, face }));
         }
         Err(match fixed {
             &[(axis, _)] => LocationError::InnerPlane(axis),
@@ -189,7 +207,8 @@ impl Domain {
     pub fn end_as_pin(&self, face: Face) -> Option<Pin> {
         let &[bounds] = &self.bounds[..] else { return None };
         let at = face.end.of(bounds);
-        Some(Pin { spans: vec![(at, at)], face: self.time_axis.is_none().then_some(face) })
+        let exact = vec![(0, face.end.of(self.exact_bounds[0]))];
+        Some(Pin { spans: vec![(at, at)], exact, face: self.time_axis.is_none().then_some(face) })
     }
 
     /// The area of `face` as a share of that of the largest face. Areas themselves can overflow.

@@ -25,10 +25,12 @@ mod patch;
 mod piece;
 mod place;
 mod points;
+mod proof;
 mod rng;
 mod sampler;
 mod span;
 mod strata;
+mod words;
 
 pub use boundary::{
     BoundaryError, BoundarySample, assign_boundary, least_boundary_count, sample_boundary,
@@ -40,5 +42,6 @@ pub use grid::Grid;
 pub use piece::Piece;
 pub use place::{FacePart, Place, PlaceError};
 pub use points::Points;
+pub use proof::{Chart, Coverage, Overlap, Region, coverage};
 pub use rng::Rng;
 pub use sampler::{Sampler, UnknownSampler};

@@ -60,6 +60,9 @@ pub enum PlaceError {
 pub struct Place {
     pub(crate) domain: Domain,
     pub(crate) patches: Vec<Patch>,
+    /// The faces or the pins as they were selected, whether or not points were found on them.
+    pub(crate) parts: Vec<FacePart>,
+    pub(crate) pins: Vec<(Pin, Expr)>,
     pinned: bool,
 }
 
@@ -70,11 +73,14 @@ impl Place {
         domain: &Domain,
         parts: &[FacePart],
     ) -> Result<Self, PlaceError> {
-        let patches = outside_by_face(graph, parts).into_iter().map(|(face, outside)| {
-            let inside = graph.sub(Expr::ONE, outside);
-            Patch::on_face(graph, domain, face, inside)
-        });
-        Self::new(domain, patches, false)
+        let parts: Vec<_> = outside_by_face(graph, parts)
+            .into_iter()
+            .map(|(face, outside)| FacePart { face, filter: graph.sub(Expr::ONE, outside) })
+            .collect();
+        let patches =
+            parts.iter().map(|part| Patch::on_face(graph, domain, part.face, part.filter));
+        let place = Self::new(domain, patches, false)?;
+        Ok(Self { parts, ..place })
     }
 
     /// The points `pins`, at the times when `filter` is 1.
@@ -85,7 +91,9 @@ impl Place {
         filter: Expr,
     ) -> Result<Self, PlaceError> {
         let distinct = pins.iter().enumerate().filter(|&(i, pin)| !pins[..i].contains(pin));
-        Self::new(domain, distinct.map(|(_, pin)| Patch::at_pin(graph, pin, filter)), true)
+        let place =
+            Self::new(domain, distinct.map(|(_, pin)| Patch::at_pin(graph, pin, filter)), true)?;
+        Ok(Self { pins: pins.iter().map(|pin| (pin.clone(), filter)).collect(), ..place })
     }
 
     fn new(
@@ -103,7 +111,7 @@ impl Place {
         if patches.is_empty() {
             return Err(PlaceError::Empty);
         }
-        Ok(Self { domain: domain.clone(), patches, pinned })
+        Ok(Self { domain: domain.clone(), patches, parts: Vec::new(), pins: Vec::new(), pinned })
     }
 
     /// The faces that it covers at least a part of, in order. Pinned points cover none.
@@ -156,7 +164,7 @@ impl Place {
         let mut points = Points::new(self.domain.dimension());
         for patch in &self.patches {
             let stream = patch.face.map_or(0, |face| 2 * face.axis + face.end.of((1, 2)));
-            let alone = Self { domain: self.domain.clone(), patches: vec![patch.clone()], ..*self };
+            let alone = Self { patches: vec![patch.clone()], ..self.clone() };
             points.extend(&alone.sample(
                 count,
                 Sampler::LowDiscrepancy,

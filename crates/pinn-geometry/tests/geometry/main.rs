@@ -5,7 +5,9 @@ mod interior;
 mod places;
 
 use pinn_expr::{Expr, Graph, Number, Op};
-use pinn_geometry::{Domain, End, Face, FacePart, Place, PlaceError, Points, Rng};
+use pinn_geometry::{
+    Domain, End, Face, FacePart, Location, LocationError, Place, PlaceError, Points, Rng,
+};
 
 const LEFT: Face = Face { axis: 0, end: End::Low };
 const RIGHT: Face = Face { axis: 0, end: End::High };
@@ -41,6 +43,12 @@ impl Scene {
         let intervals = bounds.iter().map(exact).collect();
         let domain = Domain::new(&graph, intervals, time_axis).unwrap();
         Self { graph, domain }
+    }
+
+    fn locate(&mut self, fixed: &[(usize, f64)]) -> Result<Location, LocationError> {
+        let fixed: Vec<_> =
+            fixed.iter().map(|&(axis, at)| (axis, literal(&mut self.graph, at))).collect();
+        self.domain.locate(&self.graph, &fixed)
     }
 
     fn less(&mut self, expr: Expr, limit: f64) -> Expr {

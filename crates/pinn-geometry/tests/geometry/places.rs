@@ -4,19 +4,19 @@ use pinn_geometry::{End, Face, FacePart, Location, LocationError, Place, PlaceEr
 use crate::{BOTTOM, LEFT, RIGHT, Scene, TOP, count_where, rng};
 
 fn pinned(scene: &mut Scene, fixed: &[(usize, f64)]) -> Place {
-    let Ok(Location::Pin(pin)) = scene.domain.locate(fixed) else { panic!("not a pin") };
+    let Ok(Location::Pin(pin)) = scene.locate(fixed) else { panic!("not a pin") };
     Place::pinned(&mut scene.graph, &scene.domain, &[pin], Expr::ONE).unwrap()
 }
 
 #[test]
 fn ends_are_matched_relative_to_the_interval() {
     for size in [1e-12, 1.0, 1e12] {
-        let domain = Scene::new(&[(0.0, 0.3 * size); 3]).domain;
-        assert_eq!(domain.locate(&[(0, (0.1 + 0.2) * size)]), Ok(Location::Face(RIGHT)));
-        assert_eq!(domain.locate(&[(1, 1e-9 * size)]), Err(LocationError::InnerPlane(1)));
-        assert_eq!(domain.locate(&[(0, 0.0), (1, 0.0)]), Err(LocationError::Edge));
+        let mut scene = Scene::new(&[(0.0, 0.3 * size); 3]);
+        assert_eq!(scene.locate(&[(0, (0.1 + 0.2) * size)]), Ok(Location::Face(RIGHT)));
+        assert_eq!(scene.locate(&[(1, 1e-9 * size)]), Err(LocationError::InnerPlane(1)));
+        assert_eq!(scene.locate(&[(0, 0.0), (1, 0.0)]), Err(LocationError::Edge));
         assert_eq!(
-            domain.locate(&[(2, size)]),
+            scene.locate(&[(2, size)]),
             Err(LocationError::Outside { axis: 2, value: size })
         );
     }

@@ -105,8 +105,7 @@ impl<'a> Reader<'a> {
 
     fn location(&self, field: &Field, fixed: &[(usize, Expr)]) -> Result<Location> {
         let value = |constant| self.scope.graph().constant_value(constant).unwrap_or(f64::NAN);
-        let fixed: Vec<_> = fixed.iter().map(|&(axis, constant)| (axis, value(constant))).collect();
-        self.domain.locate(&fixed).map_err(|error| match error {
+        self.domain.locate(self.scope.graph(), fixed).map_err(|error| match error {
             LocationError::Outside { axis, value } => {
                 let at = self.spell_fixed(axis, value);
                 let message = format!("this selects no points: {at} is outside the domain");
@@ -114,7 +113,8 @@ impl<'a> Reader<'a> {
             }
             LocationError::InnerPlane(axis) => {
                 let (low, high) = self.domain.bounds()[axis];
-                let [at, low, high] = [fixed[0].1, low, high].map(|v| self.spell_fixed(axis, v));
+                let [at, low, high] =
+                    [value(fixed[0].1), low, high].map(|v| self.spell_fixed(axis, v));
                 let message =
                     format!("this selects no boundary points: {at} cuts through the domain");
                 let help =

@@ -1,0 +1,23 @@
+//! What proofs rest on. Everything here follows from exact constants and interval arithmetic, and
+//! nothing from a survey: a point that no chart covers would be a false proof.
+
+mod cases;
+mod chart;
+mod coverage;
+
+use pinn_expr::{Expr, Graph, Tape};
+use pinn_interval::{Interval, Intervals};
+
+pub use chart::{Chart, Overlap};
+pub use coverage::{Coverage, Region, coverage};
+
+/// The enclosure of a constant.
+pub(crate) fn enclose(graph: &Graph, constant: Expr) -> Interval {
+    ranges(&Tape::new(graph, &[], &[constant]), &[])[0]
+}
+
+/// The outputs of `tape` on a box.
+pub(crate) fn ranges(tape: &Tape, cell: &[Interval]) -> Vec<Interval> {
+    let Ok(ranges) = tape.evaluate(&Intervals, cell);
+    ranges
+}
