@@ -22,9 +22,9 @@ const EXIT_STATUS: &str = "Exit status: 0 if every verdict is plausible or none 
 pub enum Command {
     /// Train a network for a problem file, check it, and save the run
     Solve(Solve),
-    /// Judge a saved run, or a formula
+    /// Judge a saved run, a network from PyTorch, or a formula
     Check(Subject),
-    /// Evaluate the empirical, population and regularized losses of a saved run, or a formula
+    /// Evaluate the empirical, population and regularized losses of a run, a network or a formula
     Loss(Subject),
     /// Write a run's fields, or any formulas, at points as CSV
     Predict(Predict),
@@ -73,9 +73,12 @@ pub struct Solve {
 
 #[derive(Debug, Args)]
 pub struct Subject {
-    /// The folder of a run, or a problem file with --trial
+    /// The folder of a run, or a problem file with --weights or --trial
     #[arg(value_name = "RUN|FILE")]
     pub path: PathBuf,
+    /// Use the perceptron in this state_dict (.safetensors, .pt or .pth)
+    #[arg(long, value_name = "W", conflicts_with = "trial")]
+    pub weights: Option<PathBuf>,
     /// Use this formula; for a system, give one for each unknown
     #[arg(long, value_name = "FORMULA", allow_hyphen_values = true)]
     pub trial: Vec<String>,

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod progress;
+mod subject;
 
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
@@ -50,7 +51,8 @@ fn run(arguments: Arguments) -> Result<Status, Error> {
         Command::Solve(arguments) => solve(arguments),
         Command::Check(arguments) => check(arguments),
         Command::Loss(subject) => {
-            print(&read_solution(&subject)?.losses()?, &subject.format)?;
+            let solution = subject.read()?;
+            print(&subject.report(&solution, solution.losses()?), &subject.format)?;
             Ok(Status::Fine)
         }
         Command::Predict(arguments) => predict(arguments),
@@ -95,23 +97,10 @@ fn solve(arguments: arguments::Solve) -> Result<Status, Error> {
     })
 }
 
-fn read_solution(arguments: &arguments::Subject) -> Result<Solution, Error> {
-    let path = &arguments.path;
-    Ok(if !arguments.trial.is_empty() {
-        Solution::from_formulas(&read_problem(path, &arguments.overrides)?, &arguments.trial)?
-    } else if path.is_file() {
-        let path = path.display();
-        return Err(Error::Argument(format!(
-            "{path} is a file; give the folder of a run, or a problem file with --trial FORMULA"
-        )));
-    } else {
-        Solution::load(path, &arguments.overrides.set)?
-    })
-}
-
-fn check(arguments: arguments::Subject) -> Result<Status, Error> {
-    let check = read_solution(&arguments)?.check()?;
-    print(&check, &arguments.format)?;
+fn check(subject: arguments::Subject) -> Result<Status, Error> {
+    let solution = subject.read()?;
+    let check = solution.check()?;
+    print(&subject.report(&solution, &check), &subject.format)?;
     Ok(Some(check.verdict).into())
 }
 

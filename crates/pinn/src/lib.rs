@@ -20,7 +20,9 @@
 pub mod candle;
 mod error;
 mod explain;
+mod import;
 mod memory;
+mod model;
 mod plan;
 mod predict;
 mod solution;
@@ -31,6 +33,7 @@ mod summary;
 
 pub use error::Error;
 pub use explain::{Explanation, explain};
+pub use import::Architecture;
 pub use pinn_eval::{Check, Losses, Short, Spread, Statistics, Verdict};
 pub use pinn_geometry::{Points, Sampler};
 pub use pinn_loss::{Enclosure, Integral};

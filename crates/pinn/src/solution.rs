@@ -44,7 +44,12 @@ impl Solution {
         let read = |text: &str| problem.scope_mut().formula(Source { origin: "trial", text });
         let fields = formulas.iter().map(AsRef::as_ref).map(read).collect::<Result<_, _>>()?;
         let trial = Trial::Formulas { dimension: problem.domain().dimension(), fields };
-        Ok(Self { problem, trial, training: None, points: None, estimated: None })
+        Ok(Self::of_trial(problem, trial))
+    }
+
+    /// A trial function of whose training nothing is known.
+    pub(crate) fn of_trial(problem: Problem, trial: Trial) -> Self {
+        Self { problem, trial, training: None, points: None, estimated: None }
     }
 
     /// The problem.

@@ -4,36 +4,17 @@ use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use pinn_dsl::Source;
-use pinn_expr::{Expr, Names};
 use pinn_loss::Collocation;
-use pinn_net::{Network, Trial, WeightFile};
 use pinn_problem::Problem;
-use pinn_symbolic::TrialForm;
-use pinn_train::Training;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use tempfile::NamedTempFile;
 
-use crate::plan::output_names;
 use crate::{Error, Solution};
 
 const PROBLEM_FILE: &str = "problem.toml";
 const MODEL_FILE: &str = "model.safetensors";
 const POINTS_FILE: &str = "points.safetensors";
 const RESULT_FILE: &str = "result.json";
-const FORMAT: u32 = 1;
-
-/// What the model file says besides the weights.
-#[derive(Serialize, Deserialize)]
-struct Description {
-    format: u32,
-    coordinates: Vec<String>,
-    fields: Vec<String>,
-    activation: String,
-    inputs: Vec<String>,
-    output: Vec<String>,
-    training: Option<Training>,
-}
 
 /// Whether `folder` holds a trained model, which must not be lost by accident.
 pub(crate) fn holds_model(folder: &Path) -> bool {
@@ -111,33 +92,6 @@ impl Solution {
         Ok(files)
     }
 
-    fn model_bytes(&self) -> Result<Vec<u8>, Error> {
-        let network = self
-            .network()
-            .ok_or_else(|| Error::Argument("only a network can be saved, not a formula".into()))?;
-        let (graph, names) = (self.problem.graph(), self.problem.names());
-        let print = |exprs: &[Expr], names: &Names| {
-            exprs.iter().map(|&expr| graph.print(expr, names)).collect()
-        };
-        let description = Description {
-            format: FORMAT,
-            coordinates: names.coordinates.clone(),
-            fields: names.fields.clone(),
-            activation: network.form.activation.to_string(),
-            inputs: print(&network.form.inputs, names),
-            output: print(&network.form.outputs, &output_names(names)),
-            training: self.training.clone(),
-        };
-        let description = serde_json::to_string(&description)
-            .map_err(|cause| Error::Argument(cause.to_string()))?;
-        Ok(WeightFile {
-            shape: network.shape.clone(),
-            weights: network.weights.clone(),
-            description,
-        }
-        .to_bytes()?)
-    }
-
     /// Opens a saved run, or a folder that holds exactly one. Each of `overrides` is `KEY=VALUE` and
     /// changes the problem that the network is judged against, never the network.
     pub fn load(folder: impl AsRef<Path>, overrides: &[String]) -> Result<Self, Error> {
@@ -156,50 +110,6 @@ impl Solution {
                 .map_err(|cause| Error::file(&path, cause))?,
         };
         Ok(Self { points, ..solution })
-    }
-
-    fn from_model(mut problem: Problem, bytes: &[u8]) -> Result<Self, Box<dyn std::error::Error>> {
-        let WeightFile { shape, weights, description } = WeightFile::from_bytes(bytes)?;
-        let description: serde_json::Value = serde_json::from_str(&description)?;
-        if description["format"] != FORMAT {
-            return Err(format!(
-                "the model has format {}, which needs a newer pinn",
-                description["format"]
-            )
-            .into());
-        }
-        let description: Description = serde_json::from_value(description)?;
-        let names = problem.names();
-        if (&description.coordinates, &description.fields) != (&names.coordinates, &names.fields) {
-            let (fields, coordinates) =
-                (description.fields.join(", "), description.coordinates.join(", "));
-            return Err(format!("the model gives {fields} of {coordinates}, which are not the problem's unknowns and coordinates").into());
-        }
-        if (shape.inputs(), shape.outputs(), names.fields.len())
-            != (description.inputs.len(), description.output.len(), shape.outputs())
-        {
-            return Err("the model's weights do not fit its formulas".into());
-        }
-        let scope = problem.scope_mut();
-        let inputs = description
-            .inputs
-            .iter()
-            .map(|text| scope.formula(Source { origin: "inputs", text }))
-            .collect::<Result<_, _>>()?;
-        let outputs = description
-            .output
-            .iter()
-            .map(|text| scope.output(Source { origin: "output", text }))
-            .collect::<Result<_, _>>()?;
-        let form = TrialForm {
-            dimension: description.coordinates.len(),
-            inputs,
-            outputs,
-            activation: description.activation.parse()?,
-        };
-
-        let trial = Trial::Network(Network { form, shape, weights });
-        Ok(Self { problem, trial, training: description.training, points: None, estimated: None })
     }
 }
 

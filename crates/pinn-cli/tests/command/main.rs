@@ -4,6 +4,8 @@ mod bad_input;
 mod loss;
 mod reference;
 mod runs;
+mod saved_earlier;
+mod weights;
 
 use std::fs;
 use std::process::Command;
@@ -18,6 +20,16 @@ conditions = ["u(0) = 0", "u(1) = 0"]
 exact = "x*(1 - x)"
 tolerance = 0.05
 "#;
+
+fn fixture(name: &str) -> String {
+    format!("{}/tests/fixtures/{name}", env!("CARGO_MANIFEST_DIR"))
+}
+
+#[track_caller]
+fn assert_close(figure: &Value, expected: f64) {
+    let error = figure.as_f64().unwrap() / expected - 1.0;
+    assert!(error.abs() < 1e-9, "{figure} is not {expected}");
+}
 
 /// An empty folder with the problem in `p.toml`.
 struct Folder(TempDir);
@@ -64,6 +76,12 @@ impl Ended {
     fn expect(self, status: i32) -> Self {
         assert_eq!(self.status, status, "{}{}", self.out, self.err);
         self
+    }
+
+    /// The numbers of a CSV, below its header.
+    fn rows(&self) -> Vec<Vec<f64>> {
+        let row = |line: &str| line.split(',').map(|cell| cell.parse().unwrap()).collect();
+        self.out.lines().skip(1).map(row).collect()
     }
 
     fn json(&self) -> Value {
