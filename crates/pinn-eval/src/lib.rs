@@ -3,6 +3,7 @@
 //! [`Checker::estimate`] never looks at the exact solution, so it may decide when training stops.
 //! [`Checker::check`] adds the comparison with it, and gives the verdict.
 
+mod certify;
 mod checker;
 mod correction;
 mod features;
@@ -15,6 +16,7 @@ mod rules;
 mod statistics;
 mod verdict;
 
+pub use certify::{Certifier, Goal, Supremum, certified_maxima};
 pub use checker::{Checker, Estimated};
 pub use correction::{Correction, Corrector};
 pub use features::{Features, centred_coordinates, literal, scaled_outputs};

@@ -56,7 +56,8 @@ impl Interval {
         (self == Self::point(n.into())).then_some(n)
     }
 
-    pub(crate) fn exp(self) -> Self {
+    /// The exponential.
+    pub fn exp(self) -> Self {
         self.ends(pxfm::f_exp, (0.0, 1.0)).limited(0.0, f64::MAX)
     }
 
@@ -93,11 +94,13 @@ impl Interval {
         self.ends(pxfm::f_erf, (0.0, 0.0)).limited(-1.0, 1.0)
     }
 
-    pub(crate) fn sin(self) -> Self {
+    /// The sine.
+    pub fn sin(self) -> Self {
         self.ends(pxfm::f_sin, (0.0, 0.0)).with_crests(self / Self::PI - HALF)
     }
 
-    pub(crate) fn cos(self) -> Self {
+    /// The cosine.
+    pub fn cos(self) -> Self {
         self.ends(pxfm::f_cos, (0.0, 1.0)).with_crests(self / Self::PI)
     }
 

@@ -115,6 +115,12 @@ impl Interval {
         has_room.then(|| [Self::new(self.low, middle), Self::new(middle, self.high)])
     }
 
+    /// Holds the points at `positions`, which run from -1 at the low end to 1 at the high end.
+    pub(crate) fn part(self, positions: Self) -> Self {
+        let [low, high] = [self.low, self.high].map(|end| Self::point(end) * Self::point(0.5));
+        ((low + high) + (high - low) * positions).meet(self)
+    }
+
     /// The Euclidean length of a vector, at any scale.
     pub fn norm(components: &[Self]) -> Self {
         let largest = components.iter().map(|c| c.magnitude()).fold(0.0, f64::max);

@@ -7,20 +7,18 @@
 //!
 //! ```
 //! use pinn_expr::{Function, Graph, Tape};
-//! use pinn_interval::{Goal, Interval, Taylor, supremum};
+//! use pinn_interval::{Interval, Taylor};
 //!
 //! let mut graph = Graph::new();
 //! let x = graph.coordinate(0);
-//! let (sine, cosine) = (graph.call(Function::Sin, x), graph.call(Function::Cos, x));
-//! let sum = graph.add(sine, cosine);
-//! let (tape, taylor) = (Tape::new(&graph, &[x], &[sum]), Taylor::new(1, 4));
+//! let sine = graph.call(Function::Sin, x);
+//! let difference = graph.sub(x, sine);
+//! let (tape, taylor) = (Tape::new(&graph, &[x], &[difference]), Taylor::new(1, 4));
 //!
-//! let goal = Goal { relative_gap: 1e-6, enough: 0.0, cells: 1000 };
-//! let peak = supremum(&[Interval::new(0.0, 3.0)], goal, |cell| {
-//!     let Ok(models) = tape.evaluate(&taylor, &taylor.variables(cell));
-//!     models[0].range()
-//! });
-//! assert!(peak.lower <= 2f64.sqrt() && 2f64.sqrt() <= peak.upper && peak.upper < 1.41422);
+//! // The linear terms cancel in the model, as they would not in plain intervals.
+//! let Ok(models) = tape.evaluate(&taylor, &taylor.variables(&[Interval::new(-0.1, 0.1)]));
+//! let range = models[0].range();
+//! assert!(range.contains(0.1 - 0.1f64.sin()) && range.magnitude() < 1.67e-4);
 //! ```
 
 mod basis;
@@ -29,11 +27,11 @@ mod interval;
 mod intervals;
 mod model;
 mod rounding;
+mod search;
 mod series;
-mod supremum;
 mod taylor;
 
 pub use interval::Interval;
 pub use intervals::Intervals;
-pub use supremum::{Goal, Supremum, supremum};
-pub use taylor::{Taylor, TaylorModel};
+pub use search::{Goal, Sense, Sheet, Supremum, mean_magnitude, suprema};
+pub use taylor::{MAX_ORDER, Taylor, TaylorModel};

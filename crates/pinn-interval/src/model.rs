@@ -17,7 +17,7 @@ pub(crate) struct Model {
     pub remainder: f64,
 }
 
-fn size(coefficients: &[f64]) -> f64 {
+pub(crate) fn size(coefficients: &[f64]) -> f64 {
     coefficients.iter().map(|c| c.abs()).sum()
 }
 

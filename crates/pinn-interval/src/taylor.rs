@@ -11,6 +11,9 @@ use crate::intervals::{self, Sector, decide};
 use crate::model::Model;
 use crate::series::{Curve, Series};
 
+/// The highest order of a model.
+pub const MAX_ORDER: usize = 32;
+
 /// An enclosure of a function on a cell: a polynomial in variables that run over [-1, 1], plus a
 /// remainder. A plain interval is carried beside it, and takes over where no polynomial fits.
 #[derive(Clone, Debug)]
@@ -34,6 +37,10 @@ impl TaylorModel {
         let helps = |model: &Model| bound.is_defined() && model.remainder < radius;
         let model = model.filter(|model| range.is_defined() && helps(model));
         Self { model: model.unwrap_or_else(|| Model::constant(range)), range, may_jump }
+    }
+
+    pub(crate) fn model(&self) -> &Model {
+        &self.model
     }
 
     /// Holds every value on the cell.
@@ -75,7 +82,6 @@ impl TaylorModel {
 /// the same cell. Order 0 is interval arithmetic that also knows where a function may jump.
 #[derive(Debug)]
 pub struct Taylor {
-    variables: usize,
     basis: Basis,
     series: Series,
 }
@@ -83,15 +89,38 @@ pub struct Taylor {
 impl Taylor {
     /// Models of `order` in this many `variables`. They have `(variables + order) choose order`
     /// terms.
+    ///
+    /// # Panics
+    /// If the order exceeds [`MAX_ORDER`].
     pub fn new(variables: usize, order: usize) -> Self {
-        Self { variables, basis: Basis::new(variables, order), series: Series::new(order) }
+        assert!(order <= MAX_ORDER, "the order of a model is at most {MAX_ORDER}");
+        Self { basis: Basis::new(variables, order), series: Series::new(order) }
+    }
+
+    /// The highest degree of a term.
+    pub fn order(&self) -> usize {
+        self.basis.order
+    }
+
+    /// The number of terms of a model.
+    pub fn terms(&self) -> usize {
+        self.basis.len()
+    }
+
+    /// The number of products of terms in a product of models.
+    pub fn products(&self) -> usize {
+        self.basis.products.iter().map(Vec::len).sum()
+    }
+
+    pub(crate) fn basis(&self) -> &Basis {
+        &self.basis
     }
 
     /// The coordinates of a cell. Variable `i` runs along `spans[i]`, from its low end at -1 to its
     /// high end at 1. Spans past the number of variables are taken as plain intervals.
     pub fn variables(&self, spans: &[Interval]) -> Vec<TaylorModel> {
         let coordinate = |(index, &span)| {
-            let fits = index < self.variables && self.basis.len() > 1;
+            let fits = index < self.basis.variables && self.basis.len() > 1;
             TaylorModel::new(fits.then(|| Model::variable(index, span)), span, false)
         };
         spans.iter().enumerate().map(coordinate).collect()

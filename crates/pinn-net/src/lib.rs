@@ -14,7 +14,7 @@ mod trial;
 mod weight_file;
 
 pub use candle_op::FusedRows;
-pub use enclose::{Encloser, Expansion};
+pub use enclose::{Encloser, Expansion, Jets};
 pub use kernel::{Batch, Compiled, Kernel};
 pub use shape::{Layer, Shape};
 pub use simd::{InstructionSet, Real};
