@@ -13,7 +13,8 @@ use pinn_problem::{Problem, Tolerance};
 
 use crate::probes::{GRID_POINTS, Probes};
 use crate::{
-    Bound, Check, CheckError, Corrector, Estimate, FieldEstimate, Residual, Rule, largest, verdict,
+    Bound, Check, CheckError, Corrector, Estimate, FieldEstimate, Fit, Residual, Rule, largest,
+    verdict,
 };
 
 /// Above this amplification of its residuals, a problem counts as singular.
@@ -46,6 +47,8 @@ pub struct Estimated {
     pub shortfall: f64,
     /// Whether the problem seems ill posed, so that no estimate can be trusted.
     pub is_ill_posed: bool,
+    /// The constants, and the misfit of the data.
+    pub fit: Fit,
     /// What keeps the figures from being trusted.
     pub(crate) faults: Vec<String>,
 }
@@ -130,6 +133,8 @@ impl<'a> Checker<'a> {
         let ill_posed = self.backward_diffusion(subject).or(singular);
         let is_ill_posed = ill_posed.is_some();
         faults.extend(ill_posed);
+        let sensitivity = errors.as_ref().and_then(|errors| errors.sensitivity.as_ref());
+        let fit = Fit::of(self.problem, self.corrector.scales(), trial, sensitivity, &mut faults)?;
 
         let values: Vec<_> = (0..self.problem.names().fields.len())
             .map(|field| (field, Derivative::VALUE))
@@ -151,6 +156,7 @@ impl<'a> Checker<'a> {
             estimate,
             shortfall,
             is_ill_posed,
+            fit,
             faults,
         })
     }
@@ -188,9 +194,10 @@ impl<'a> Checker<'a> {
     /// The whole check, given what [`Checker::estimate`] said of `trial`.
     pub fn conclude(&self, trial: &Trial, mut estimated: Estimated) -> Result<Check, CheckError> {
         let error = self.true_error(trial, &mut estimated.faults)?;
+        estimated.faults.splice(0..0, std::mem::take(&mut estimated.fit.doubts));
         let (verdict, reasons) = verdict::decide(estimated.doubts(), error.as_ref());
-        let Estimated { residuals, bound, estimate, .. } = estimated;
-        Ok(Check { verdict, reasons, residuals, bound, estimate, error })
+        let Estimated { residuals, bound, estimate, fit, .. } = estimated;
+        Ok(Check { verdict, reasons, residuals, bound, estimate, error, fit })
     }
 
     /// The largest error that the tolerance allows in a field of this magnitude.

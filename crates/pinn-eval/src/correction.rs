@@ -1,6 +1,8 @@
 //! Solves the problem, linearised about a trial function, for what would have to be added to it.
 
 mod amplification;
+mod sensitivity;
+mod system;
 
 use std::ops::Range;
 
@@ -10,15 +12,18 @@ use pinn_loss::{Collocation, LossError, Objective, Programs, RowWeights, Squares
 use pinn_net::{Batch, Compiled, Kernel, NetError, Network, Trial};
 use pinn_problem::{Problem, Scales};
 use pinn_symbolic::{Activation, TrialForm, lower};
-use pinn_train::{Cholesky, Columns, Gram, dot};
+use pinn_train::{Cholesky, dot};
 
+pub(crate) use self::sensitivity::Sensitivity;
+use self::system::{Own, Response, System};
 use crate::features::field_values;
 use crate::{Features, centred_coordinates, rms, scaled_outputs};
 
 /// A condition's residual enters the error undamped, while an equation's is smoothed.
 const CONDITION_EMPHASIS: f64 = 30.0;
-/// The share of each diagonal entry that is added to it.
-const RIDGE: f64 = 1e-13;
+/// Measurements weigh less here than in training, so that a correction undoes their pull.
+const DATA_SHARE: f64 = 0.03;
+const LEAST_DATA_WEIGHT: f64 = 1e-9;
 /// The most weights of the trial network that may move, on a line and in more dimensions. Its last
 /// layers are taken.
 const MOST_FREE_WEIGHTS: [usize; 2] = [1000, 4000];
@@ -46,6 +51,8 @@ pub struct Correction {
     pub before: Vec<f64>,
     /// The same after, to first order.
     pub after: Vec<f64>,
+    /// `None` for a forward problem.
+    pub(crate) sensitivity: Option<Sensitivity>,
     /// The part that is a change of the trial network's own weights.
     step: Option<Vec<f64>>,
     objective: Objective<f64>,
@@ -84,9 +91,13 @@ impl<'a> Corrector<'a> {
         let form =
             TrialForm { dimension: inputs.len(), inputs, outputs, activation: Activation::Sin };
         let programs = Programs::linearised(problem, graph.clone(), &form)?;
-        let weights =
-            RowWeights::natural(problem, &scales, &scales.wave_numbers, CONDITION_EMPHASIS);
+        let weights = Self::row_weights(problem, &scales);
         Ok(Self { problem, scales, graph, form, programs, weights })
+    }
+
+    /// What [`Corrector::weights`] would be.
+    pub fn row_weights(problem: &Problem, scales: &Scales) -> RowWeights {
+        RowWeights::natural(problem, scales, &scales.wave_numbers, CONDITION_EMPHASIS)
     }
 
     /// The sizes of the fields.
@@ -161,55 +172,39 @@ impl<'a> Corrector<'a> {
         points: &Collocation,
         own: Option<(&Network, &Programs)>,
     ) -> Result<Option<Correction>, LossError> {
-        let mut waves = features.network.clone();
+        let waves = &features.network;
         let mut objective =
             Objective::linearised(&self.programs, trial, &waves.shape, points, &self.weights)?;
-        let mut squares = objective.squares();
-        let terms = terms_at(&mut squares, &waves.weights);
-        let (first, count) = (
-            waves.weights.len() - waves.shape.output_weight_count(),
-            waves.shape.output_weight_count(),
-        );
-        let mut solution = squares.pull_back(&waves.weights, &terms).split_off(first);
-
-        let own =
-            own.and_then(|(network, programs)| Some((network, programs, free_layers(network)?)));
-        let mut own_objective = own.map(|(network, programs, _)| {
-            Objective::new(programs, &network.shape, points, &self.weights)
+        objective.loss(&waves.weights);
+        let data_weight = (DATA_SHARE * objective.misfit().data_weight()).max(LEAST_DATA_WEIGHT);
+        objective.weigh_data(data_weight);
+        let mut own = own.and_then(|(network, programs)| {
+            let free = free_layers(network)?;
+            Some((network, free, Objective::new(programs, &network.shape, points, &self.weights)))
         });
-        let mut own = own.zip(own_objective.as_mut().map(Objective::squares));
-        let mut parts =
-            vec![Columns { squares: &mut squares, weights: &waves.weights, first_layer: 1, count }];
-        let mut own_part = own.as_mut().map(|((network, _, (first_layer, count)), squares)| {
-            solution.extend(
-                squares
-                    .pull_back(&network.weights, &terms)
-                    .split_off(network.weights.len() - *count),
-            );
-            Columns { squares, weights: &network.weights, first_layer: *first_layer, count: *count }
+        let own = own.as_mut().map(|(network, (first_layer, count), objective)| {
+            objective.weigh_data(data_weight);
+            Own { network, squares: objective.squares(), first_layer: *first_layer, count: *count }
         });
-        parts.extend(own_part.take());
-        let mut gram = Gram::default();
-        gram.of_columns(&mut parts, |_, _| {});
-        let Some((cholesky, _)) = gram.factor_with_ridge(RIDGE) else { return Ok(None) };
-        cholesky.solve(&mut solution);
-
-        waves.weights[first..]
-            .iter_mut()
-            .zip(&solution)
-            .for_each(|(weight, value)| *weight = -value);
-        let mut left = terms_at(&mut squares, &waves.weights);
-        let step = own.map(|((network, ..), mut squares)| {
-            let mut step = vec![0.0; network.weights.len() + count - solution.len()];
-            step.extend(solution[count..].iter().map(|value| -value));
-            let change =
-                change_along(&network.weights, &step, |weights| terms_at(&mut squares, weights));
-            left.iter_mut().zip(change).for_each(|(left, change)| *left += change);
-            step
+        let Some(mut system) = System::new(waves, objective.squares(), own) else {
+            return Ok(None);
+        };
+        let Response { waves: weights, step, left } = system.cancel(&system.terms.clone());
+        let [before, after] = [&system.terms, &left].map(|terms| {
+            let mut sums = system.squares.by_residual(terms);
+            sums.truncate(sums.len() - self.problem.data().len());
+            sums
         });
-        let (before, after) = (squares.by_residual(&terms), squares.by_residual(&left));
-        let is_finite = after.iter().all(|square| square.is_finite());
-        Ok(is_finite.then_some(Correction { waves, before, after, step, objective, cholesky }))
+        if !after.iter().all(|square| square.is_finite()) {
+            return Ok(None);
+        }
+        let sensitivity = self
+            .problem
+            .is_inverse()
+            .then(|| self.sensitivity(&mut system, (trial, points), &left));
+        let (sensitivity, cholesky) = (sensitivity.transpose()?, system.cholesky);
+        let waves = Network { weights, ..waves.clone() };
+        Ok(Some(Correction { waves, before, after, sensitivity, step, objective, cholesky }))
     }
 
     /// Each field of the correction at `points`, point by point.

@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Short;
 use crate::figure::{serialize, serialize_optional};
+use crate::{Fit, Short};
 
 /// The widest name that the table of residuals shows whole.
 const NAME_WIDTH: usize = 40;
@@ -148,6 +148,9 @@ pub struct Check {
     pub estimate: Option<Estimate>,
     /// `None` without `exact` or `reference`.
     pub error: Option<TrueError>,
+    /// The fitted constants, and the misfit of the data.
+    #[serde(flatten)]
+    pub fit: Fit,
 }
 
 impl fmt::Display for Check {
@@ -183,7 +186,7 @@ impl fmt::Display for Check {
                     "\n          the error on the boundary is above the tolerance by itself"
                 )?,
             }
-        } else if self.error.is_some() {
+        } else if self.error.is_some() || self.fit != Fit::default() {
             writeln!(f)?;
         }
         for FieldError { field, max, relative_l2, .. } in
@@ -196,6 +199,7 @@ impl fmt::Display for Check {
                 Short(*relative_l2)
             )?;
         }
+        self.fit.fmt(f)?;
         self.reasons.iter().skip(1).try_for_each(|reason| write!(f, "\n  also    {reason}"))
     }
 }

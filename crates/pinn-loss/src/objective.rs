@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use pinn_geometry::Points;
-use pinn_net::{Batch, Compiled, Kernel, Network, Real, Shape, Trial};
+use pinn_net::{Batch, Compiled, Network, Real, Shape, Trial};
 use pinn_problem::{HolderOf, Problem};
 use pinn_symbolic::split;
 
+use crate::model::Model;
 use crate::{Collocation, LossError, NotFinite, Pairs, Penalty, Programs, RowWeights};
 
 /// The values of one group of residuals at its points.
@@ -18,6 +19,7 @@ pub(crate) struct Set {
     pub rows: Range<usize>,
     /// Whether its two halves are to be equal, rather than each to be zero.
     pub is_periodic: bool,
+    pub is_measured: bool,
 }
 
 impl Set {
@@ -25,6 +27,15 @@ impl Set {
     pub fn partners(&self) -> impl Iterator<Item = (usize, usize)> {
         let half = if self.is_periodic { self.rows.len() / 2 } else { 0 };
         self.rows.clone().take(half).map(move |row| (row, row + half))
+    }
+
+    /// What it adds to the loss.
+    pub fn sum_of_squares<T: Real>(&self, rows: &[T], weights: &[T]) -> f64 {
+        let square = |row: usize, value: T| weights[row].widen() * value.widen() * value.widen();
+        match self.is_periodic {
+            true => self.partners().map(|(low, high)| square(low, rows[low] - rows[high])).sum(),
+            false => self.rows.clone().map(|row| square(row, rows[row])).sum(),
+        }
     }
 }
 
@@ -46,10 +57,11 @@ impl Seminorm {
 }
 
 /// The loss of a network's weights: weighted squares of rows, and any Hölder penalty. Optimizers
-/// see a problem only through this.
+/// see a problem only through this. With [`Programs::fitting`], the unknown constants follow the
+/// network's weights.
 #[derive(Debug)]
 pub struct Objective<T> {
-    pub(crate) kernel: Kernel<T>,
+    pub(crate) kernel: Model<T>,
     pub(crate) sets: Vec<Set>,
     pub(crate) seminorms: Vec<Seminorm>,
     /// For each row, the weight of its square, or of its squared difference from its partner.
@@ -58,6 +70,7 @@ pub struct Objective<T> {
     pub(crate) rows: Vec<T>,
     /// The derivative of the loss by each row. Empty if each depends on its own row alone.
     adjoints: Vec<T>,
+    pub(crate) data_weight: f64,
 }
 
 impl<T: Real> Objective<T> {
@@ -68,7 +81,7 @@ impl<T: Real> Objective<T> {
         points: &Collocation,
         weights: &RowWeights,
     ) -> Self {
-        Self::with_given(programs, shape, points, weights, &[])
+        Self::with_given(programs, shape, points, weights, Vec::new())
     }
 
     /// The same for [`Programs::linearised`], about the trial function `about`.
@@ -79,7 +92,7 @@ impl<T: Real> Objective<T> {
         points: &Collocation,
         weights: &RowWeights,
     ) -> Result<Self, LossError> {
-        let groups = programs.groups.iter().zip(points.all());
+        let groups = programs.groups.iter().zip(places(programs, points));
         let given = groups.map(|(group, points)| {
             Ok(about.evaluator(&programs.graph, &group.given)?.values(points))
         });
@@ -88,7 +101,7 @@ impl<T: Real> Objective<T> {
             shape,
             points,
             weights,
-            &given.collect::<Result<Vec<_>, LossError>>()?,
+            given.collect::<Result<Vec<_>, LossError>>()?,
         ))
     }
 
@@ -97,19 +110,29 @@ impl<T: Real> Objective<T> {
         shape: &Shape,
         points: &Collocation,
         weights: &RowWeights,
-        given: &[Vec<f64>],
+        given: Vec<Vec<f64>>,
     ) -> Self {
         let (mut batches, mut row_weights, mut sets) = (Vec::new(), Vec::new(), Vec::new());
-        for (index, (group, at)) in programs.groups.iter().zip(points.all()).enumerate() {
-            batches.push(Batch::with_given(
-                Compiled::new(&group.program),
-                at,
-                given.get(index).map_or(&[], Vec::as_slice),
-            ));
+        let measured = programs.groups.iter().flat_map(|group| &group.measured);
+        let (measured, mut given) =
+            (measured.map(|data| data.values.len()).sum::<usize>(), given.into_iter());
+        for (index, (group, at)) in programs.groups.iter().zip(places(programs, points)).enumerate()
+        {
+            let mut given = given.next().unwrap_or_default();
+            if let Some(data) = &group.measured {
+                given.resize(data.values.len(), 0.0);
+                given.iter_mut().zip(&data.values).for_each(|(given, value)| *given -= value);
+            }
+            batches.push(Batch::with_given(Compiled::new(&group.program), at, &given));
+            let is_measured = group.measured.is_some();
             let (start, shares) =
                 (row_weights.len(), points.sets.get(index).map(|(_, shares)| shares));
             for point in 0..at.len() {
-                let share = shares.map_or(2.0 / at.len() as f64, |shares| shares.at(point));
+                let share = match shares {
+                    Some(shares) => shares.at(point),
+                    None if is_measured => 1.0 / measured as f64,
+                    None => 2.0 / at.len() as f64,
+                };
                 row_weights.extend(
                     weights.0[group.rows.clone()].iter().map(|weight| T::of(weight.get() * share)),
                 );
@@ -117,18 +140,20 @@ impl<T: Real> Objective<T> {
             sets.push(Set {
                 residuals: group.rows.clone(),
                 rows: start..row_weights.len(),
-                is_periodic: shares.is_none(),
+                is_periodic: shares.is_none() && !is_measured,
+                is_measured,
             });
         }
         let rows = vec![T::zero(); row_weights.len()];
         let adjoints = if points.periodic.is_empty() { Vec::new() } else { rows.clone() };
         Self {
-            kernel: Kernel::new(shape, batches),
+            kernel: Model::new(shape, programs.constants, batches),
             sets,
             seminorms: Vec::new(),
             weights: row_weights,
             rows,
             adjoints,
+            data_weight: 1.0,
         }
     }
 
@@ -198,15 +223,11 @@ impl<T: Real> Objective<T> {
         for ((adjoint, &row), &weight) in adjoints.iter_mut().zip(rows).zip(weights) {
             *adjoint = weight * (row + row);
         }
-        let square = |row: usize, value: T| weights[row].widen() * value.widen() * value.widen();
         let mut total = 0.0;
         for set in &self.sets {
-            if !set.is_periodic {
-                total += set.rows.clone().map(|row| square(row, rows[row])).sum::<f64>();
-            }
+            total += set.sum_of_squares(rows, weights);
             for (low, high) in set.partners() {
                 let jump = rows[low] - rows[high];
-                total += square(low, jump);
                 adjoints[low] = weights[low] * (jump + jump);
                 adjoints[high] = -adjoints[low];
             }
@@ -231,7 +252,8 @@ impl<T: Real> Objective<T> {
         self.sets.iter().map(of_set).collect()
     }
 
-    /// The first row that was not finite when the loss of `network` was last evaluated.
+    /// The first row that was not finite when the loss of `network` was last evaluated. `problem`
+    /// has the values that the constants had then.
     pub fn fault(
         &self,
         problem: &Problem,
@@ -246,6 +268,12 @@ impl<T: Real> Objective<T> {
         let at = at.slice(within / members..within / members + 1);
         Some(NotFinite::trace(problem, &Trial::Network(network.clone()), name, residual, &at))
     }
+}
+
+/// The points of each group of `programs`.
+fn places<'a>(programs: &'a Programs, points: &'a Collocation) -> impl Iterator<Item = &'a Points> {
+    let measured = programs.groups.iter().flat_map(|group| &group.measured);
+    points.all().chain(measured.map(|data| &data.points))
 }
 
 /// The f or g of a residual.

@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use crate::{Objective, Pairs};
+use pinn_expr::{Expr, Graph};
+use pinn_net::Trial;
+
+use crate::{Collocation, LossError, Objective, Pairs};
 
 /// `scale * (row - partner + shift)`.
 #[derive(Clone, Copy, Debug)]
@@ -100,13 +103,54 @@ impl Squares<'_> {
 
     /// The terms at the weights that were last evaluated.
     pub fn terms(&self) -> Vec<f64> {
-        let rows = &self.objective.rows;
+        self.terms_for(&self.objective.rows)
+    }
+
+    /// The terms if the problem's rows were these `exprs` of `trial`, and the data were met.
+    pub fn terms_of(
+        &self,
+        graph: &Graph,
+        exprs: &[Expr],
+        trial: &Trial,
+        points: &Collocation,
+    ) -> Result<Vec<f64>, LossError> {
+        let mut rows = Vec::new();
+        for (set, at) in self.objective.sets.iter().zip(points.all()) {
+            rows.extend(trial.evaluator(graph, &exprs[set.residuals.clone()])?.values(at));
+        }
+        rows.resize(self.objective.rows.len(), 0.0);
+        Ok(self.terms_for(&rows))
+    }
+
+    /// As [`Objective::data_weight`]. The terms of the data come last but for a penalty's.
+    pub fn data_weight(&self) -> f64 {
+        self.objective.data_weight
+    }
+
+    fn terms_for(&self, rows: &[f64]) -> Vec<f64> {
         let term = |s: &Square| {
             s.scale * (rows[s.row] - s.partner.map_or(0.0, |partner| rows[partner]) + s.shift)
         };
         let mut terms: Vec<f64> = self.list.iter().map(term).collect();
         self.stiffenings.iter().for_each(|stiffening| stiffening.apply(&mut terms));
         terms
+    }
+
+    /// The loss at the weights `to`, with the terms linearised at `from`.
+    pub fn predicted(&mut self, from: &[f64], to: &[f64]) -> f64 {
+        const SHARE: f64 = 1e-3;
+        let [ahead, behind, here] = [SHARE, -SHARE, 0.0].map(|share| {
+            self.loss(
+                &from
+                    .iter()
+                    .zip(to)
+                    .map(|(from, to)| from + share * (to - from))
+                    .collect::<Vec<_>>(),
+            );
+            self.terms()
+        });
+        let terms = here.iter().zip(ahead.iter().zip(behind));
+        terms.map(|(here, (ahead, behind))| (here + (ahead - behind) / (2.0 * SHARE)).powi(2)).sum()
     }
 
     /// For each residual of the problem, the sum of the squares of its `terms`.

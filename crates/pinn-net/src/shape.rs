@@ -50,6 +50,11 @@ impl Shape {
         self.widths[self.widths.len() - 1]
     }
 
+    /// The same with `count` more outputs.
+    pub fn with_more_outputs(&self, count: usize) -> Self {
+        Self { widths: [&[self.inputs()], self.hidden(), &[self.outputs() + count]].concat() }
+    }
+
     /// The affine layers, first to last.
     pub fn layers(&self) -> impl Iterator<Item = Layer> {
         self.widths.windows(2).scan(0, |end, pair| {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pinn_expr::Expr;
+use pinn_expr::{Expr, Variable};
 use pinn_geometry::Points;
 
 use crate::document::{Document, Item, Origin, Value};
@@ -68,7 +68,7 @@ impl Problem {
         !(self.fit.is_empty() && self.data().is_empty())
     }
 
-    /// The residuals of [`Problem::rows`], with a [`pinn_expr::Variable::Constant`] for each of
+    /// The residuals of [`Problem::rows`], with a [`Variable::Constant`] for each of
     /// [`Problem::fit`] instead of its value.
     pub fn rows_with_constants(&self) -> Vec<Expr> {
         let periodic = self.periodic.iter().flat_map(|periodic| &periodic.matched);
@@ -79,6 +79,13 @@ impl Problem {
     /// constants' values. They belong to [`Problem::graph`].
     pub fn slopes(&self) -> &[Vec<Expr>] {
         &self.slopes
+    }
+
+    /// Whether the residual with this index in [`Problem::rows`] holds any of [`Problem::fit`].
+    pub fn holds_constant(&self, row: usize) -> bool {
+        let is_constant = |variable: &Variable| matches!(variable, Variable::Constant(_));
+        let holds = |&residual| self.graph().variables(&[residual]).iter().any(is_constant);
+        !self.fit.is_empty() && self.with_constants.get(row).is_some_and(holds)
     }
 
     /// The same problem with these values for [`Problem::fit`], which must be finite. Every

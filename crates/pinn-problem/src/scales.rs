@@ -8,7 +8,7 @@ use std::f64::consts::PI;
 use pinn_expr::{Derivative, Expr, Graph, Tape, Variable};
 use pinn_geometry::{Face, Points, Rng, Sampler};
 
-use crate::Problem;
+use crate::{Problem, Tolerance};
 
 /// Points for each equation, and for each face of a condition.
 const SAMPLE: usize = 96;
@@ -37,6 +37,8 @@ pub struct Scales {
     pub lowest_wave_numbers: Vec<f64>,
     /// By axis: that of the data, and at least the lowest.
     pub wave_numbers: Vec<f64>,
+    /// By constant of `[fit]`: a change that moves some residual by about its own size. Positive.
+    pub constants: Vec<f64>,
     rows: Vec<Row>,
     /// How many of the rows are equations.
     equations: usize,
@@ -213,6 +215,7 @@ impl Scales {
             domain.bounds().iter().map(|(low, high)| PI / (high - low)).collect();
         let mut scales = Self {
             sizes: vec![0.0; offsets.len()],
+            constants: Vec::new(),
             driven: Vec::new(),
             layers: Vec::new(),
             offsets,
@@ -221,7 +224,7 @@ impl Scales {
             rows,
             equations: problem.equations().len(),
         };
-        scales.balance_forcing();
+        scales.balance_forcing(problem);
         scales.driven = scales
             .sizes
             .iter()
@@ -230,7 +233,47 @@ impl Scales {
             .collect();
         scales.balance_fields();
         scales.layers = scales.find_layers(problem);
+        scales.constants = (0..problem.fit().len())
+            .map(|index| scales.size_of_constant(problem, &mut graph, index))
+            .collect();
         scales
+    }
+
+    /// A field without measurements is sized by the constants, so its rows come second.
+    fn size_of_constant(&self, problem: &Problem, graph: &mut Graph, index: usize) -> f64 {
+        let size = |(row, &slope): (&Row, &Expr)| {
+            let slope = Row::new(graph, slope, row.points.clone());
+            let [own, of_slope] = [row, &slope]
+                .map(|row| row.response(&self.offsets, &self.sizes, &self.wave_numbers));
+            let at_rest = finite_rms(slope.forcing((0, 0.0), &self.offsets).into_iter());
+            let is_measured =
+                |jet: &&(usize, Derivative)| problem.data().iter().any(|data| data.field == jet.0);
+            let highest = row.jets.iter().max_by_key(|jet| jet.1.order());
+            (highest.filter(is_measured).is_none(), own / of_slope.hypot(at_rest))
+        };
+        let sizes = self.rows.iter().zip(&problem.slopes()[index]).map(size);
+        let least =
+            sizes.filter(|size| size.1.is_normal()).reduce(|a, b| if b < a { b } else { a });
+        let own = Some(problem.fit()[index].value.abs()).filter(|size| size.is_normal());
+        least.map(|least| least.1).or(own).map_or(1.0, short)
+    }
+
+    /// The constants of `problem` after these changes, which are in units of their natural sizes.
+    pub fn constants_at(&self, problem: &Problem, changes: &[f64]) -> Vec<f64> {
+        let constants = problem.fit().iter().zip(&self.constants).zip(changes);
+        constants.map(|((constant, size), change)| constant.value + size * change).collect()
+    }
+
+    /// `tolerance` as a share of the fields' sizes.
+    pub fn relative(&self, tolerance: &Tolerance) -> f64 {
+        match tolerance {
+            Tolerance::Relative(tolerance) => *tolerance,
+            Tolerance::Absolute(each) => each
+                .iter()
+                .zip(&self.sizes)
+                .map(|(each, size)| each / size)
+                .fold(f64::INFINITY, f64::min),
+        }
     }
 
     /// The size of residual `row` of [`Problem::rows`], for fields that vary at these wave numbers.
@@ -294,16 +337,23 @@ impl Scales {
     }
 
     /// Sizes each field by the residuals that hold it alone. Failing those, by the smallest size
-    /// that would balance one that it shares.
-    fn balance_forcing(&mut self) {
-        let mut demands = Vec::new();
-        for row in &self.rows {
+    /// that would balance one that it shares. Measurements overrule a residual with a constant that
+    /// may be far off.
+    fn balance_forcing(&mut self, problem: &Problem) {
+        let (mut demands, mut is_measured) = (Vec::new(), vec![false; self.sizes.len()]);
+        for data in problem.data() {
+            let size = finite_rms(data.values.iter().map(|value| value - self.offsets[data.field]));
+            demands.push((data.field, true, size, self.lowest_wave_numbers.clone()));
+            is_measured[data.field] = size > 0.0;
+        }
+        for (index, row) in self.rows.iter().enumerate() {
             let forcing = finite_rms(row.forcing((0, 0.0), &self.offsets).into_iter());
             if forcing > 0.0 {
                 let wave_numbers = row.wave_numbers(&self.offsets, &self.lowest_wave_numbers);
                 let fields: Vec<usize> =
                     (0..self.sizes.len()).filter(|&field| row.holds(field)).collect();
-                for &field in &fields {
+                let is_unsure = problem.holds_constant(index);
+                for &field in fields.iter().filter(|&&field| !(is_unsure && is_measured[field])) {
                     let size = row.balance(field, forcing, &self.offsets, &wave_numbers);
                     demands.extend(
                         size.map(|size| (field, fields.len() == 1, size, wave_numbers.clone())),
@@ -359,18 +409,22 @@ pub fn short(value: f64) -> f64 {
     format!("{value:.2e}").parse().unwrap_or(value)
 }
 
-/// The middle of the values that conditions give each field, if they lie well to one side of 0.
+/// The middle of the values that data and conditions give each field, if they lie well to one side of 0.
 fn offsets(problem: &Problem, graph: &mut Graph, condition_rows: &[Row]) -> Vec<f64> {
     let mut ranges = vec![(f64::INFINITY, f64::NEG_INFINITY); problem.names().fields.len()];
-    for (condition, row) in problem.conditions().iter().zip(condition_rows) {
-        if let Some((field, given)) = value_given_by(graph, condition.residual) {
-            for value in Row::new(graph, given, row.points.clone())
-                .forcing((0, 0.0), &[])
-                .into_iter()
-                .filter(|v| v.is_finite())
-            {
-                ranges[field] = (ranges[field].0.min(value), ranges[field].1.max(value));
-            }
+    let mut include = |field: usize, values: &[f64]| {
+        for &value in values.iter().filter(|value| value.is_finite()) {
+            ranges[field] = (ranges[field].0.min(value), ranges[field].1.max(value));
+        }
+    };
+    problem.data().iter().for_each(|data| include(data.field, &data.values));
+    let rows = (problem.equations().len()..).zip(condition_rows);
+    for (condition, (index, row)) in problem.conditions().iter().zip(rows) {
+        if let Some((field, given)) = value_given_by(graph, condition.residual)
+            && !(problem.holds_constant(index)
+                && problem.data().iter().any(|data| data.field == field))
+        {
+            include(field, &Row::new(graph, given, row.points.clone()).forcing((0, 0.0), &[]));
         }
     }
     let offset = |(low, high): (f64, f64)| {

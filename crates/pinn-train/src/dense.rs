@@ -152,3 +152,27 @@ impl Cholesky {
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     faer::RowRef::from_slice(a) * faer::ColRef::from_slice(b)
 }
+
+/// A combination of some vectors that is orthogonal to the other modes.
+#[derive(Clone, Debug)]
+pub struct Mode {
+    /// The coefficients, of length 1 together.
+    pub direction: Vec<f64>,
+    /// The squared length of the combination.
+    pub square: f64,
+}
+
+/// The eigenpairs of the Gram matrix of a few `vectors`. None if that is not finite.
+pub fn modes(vectors: &[impl AsRef<[f64]>]) -> Vec<Mode> {
+    let count = vectors.len();
+    let gram = Mat::from_fn(count, count, |i, j| dot(vectors[i].as_ref(), vectors[j].as_ref()));
+    let is_usable = count > 0 && gram.is_all_finite();
+    let Some(Ok(eigen)) = is_usable.then(|| gram.self_adjoint_eigen(faer::Side::Lower)) else {
+        return Vec::new();
+    };
+    let mode = |i| Mode {
+        direction: eigen.U().col(i).iter().copied().collect(),
+        square: eigen.S()[i].max(0.0),
+    };
+    (0..count).map(mode).collect()
+}

@@ -6,12 +6,14 @@ mod gauss_newton;
 mod lbfgs;
 mod normal;
 mod output_layer;
+mod regress;
 mod run;
 
 pub use adam::Adam;
-pub use dense::{Cholesky, dot};
+pub use dense::{Cholesky, Mode, dot, modes};
 pub use gauss_newton::GaussNewton;
 pub use lbfgs::{LBFGS_MEMORY, Lbfgs};
 pub use normal::{Columns, Gram};
 pub use output_layer::OutputLayer;
+pub use regress::Regression;
 pub use run::{Budget, Diverged, Optimizer, Round, Stop, Training, train};

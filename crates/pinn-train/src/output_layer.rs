@@ -5,7 +5,7 @@
 //! QR). The Jacobian is never held whole.
 
 use pinn_loss::Objective;
-use pinn_net::Network;
+use pinn_net::Shape;
 
 use crate::dense::{Cholesky, dot};
 use crate::normal::{Columns, Gram};
@@ -15,7 +15,7 @@ const SHIFT: f64 = 1e-12;
 const LEAST_SECOND_SHIFT: f64 = 1e-15;
 const MOST_SECOND_SHIFT: f64 = 1e-6;
 
-/// The linearised least-squares problem in a network's output weights, factored.
+/// The linearised least-squares problem in a network's output weights and any constants, factored.
 #[derive(Debug)]
 pub struct OutputLayer {
     first: Cholesky,
@@ -25,12 +25,27 @@ pub struct OutputLayer {
 }
 
 impl OutputLayer {
-    /// Linearises the loss at `network`. Output weights of size 1 are penalised like a relative
+    /// Linearises the loss at `weights`. Output weights of size 1 are penalised like a relative
     /// error of `ridge`, which keeps them small. `None` if the loss or a derivative is not finite.
-    pub fn new(objective: &mut Objective<f64>, network: &Network, ridge: f64) -> Option<Self> {
-        let (weights, first_layer) = (&network.weights[..], network.shape.hidden().len());
-        let (hidden, output) =
-            weights.split_at(weights.len() - network.shape.output_weight_count());
+    pub fn new(
+        objective: &mut Objective<f64>,
+        shape: &Shape,
+        weights: &[f64],
+        ridge: f64,
+    ) -> Option<Self> {
+        Self::holding(objective, shape, weights, ridge, 0)
+    }
+
+    /// The same with the last `held` weights staying as they are.
+    pub fn holding(
+        objective: &mut Objective<f64>,
+        shape: &Shape,
+        weights: &[f64],
+        ridge: f64,
+        held: usize,
+    ) -> Option<Self> {
+        let first_layer = shape.hidden().len();
+        let (hidden, output) = weights.split_at(shape.weight_count() - shape.output_weight_count());
         objective.loss(weights);
         let mut squares = objective.squares();
         let terms = squares.terms();
@@ -38,10 +53,15 @@ impl OutputLayer {
             [Columns { squares: &mut squares, weights, first_layer, count: output.len() }];
 
         let mut gram = Gram::default();
-        gram.of_columns(&mut parts, |_, _| {});
+        let free = output.len() - held;
+        let hold = |gradients: &mut [f64]| {
+            gradients.chunks_mut(output.len()).for_each(|gradient| gradient[free..].fill(0.0));
+        };
+        gram.of_columns(&mut parts, |_, gradients| hold(gradients));
         let (first, shift) = gram.factor_with_ridge(SHIFT)?;
         let mut solution = vec![0.0; output.len()];
         gram.of_columns(&mut parts, |start, gradients| {
+            hold(gradients);
             let target = |(gradient, term): (&[f64], &f64)| dot(gradient, output) - term;
             let targets: Vec<f64> =
                 gradients.chunks(output.len()).zip(&terms[start..]).map(target).collect();
@@ -67,7 +87,7 @@ impl OutputLayer {
         solution.iter().all(|weight| weight.is_finite()).then(|| Self {
             first,
             second,
-            fitted: [hidden, &solution].concat(),
+            fitted: [hidden, &solution[..free], &output[free..]].concat(),
         })
     }
 

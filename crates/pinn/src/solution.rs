@@ -1,7 +1,7 @@
 //! A trial function together with its problem.
 
 use pinn_dsl::{Scope, Source};
-use pinn_eval::{Check, Checker, Estimated, Losses};
+use pinn_eval::{Check, Checker, Constants, Estimated, Losses};
 use pinn_expr::Expr;
 use pinn_geometry::Points;
 use pinn_loss::{Collocation, describe_point};
@@ -76,6 +76,16 @@ impl Solution {
         Ok(match self.estimated.clone() {
             Some(estimated) => checker.conclude(&self.trial, estimated)?,
             None => checker.check(&self.trial, self.points.as_ref())?,
+        })
+    }
+
+    /// The constants of `[fit]`, with their standard errors. [`Solution::problem`] holds them as
+    /// plain numbers.
+    pub fn fitted(&self) -> Result<Constants, Error> {
+        Ok(match &self.estimated {
+            Some(estimated) => estimated.fit.fitted.clone(),
+            None if self.problem.fit().is_empty() => Constants::default(),
+            None => Checker::new(&self.problem)?.estimate(&self.trial, None)?.fit.fitted,
         })
     }
 

@@ -12,7 +12,7 @@ use pinn_net::{Network, Trial};
 use pinn_symbolic::Activation;
 
 use super::Checker;
-use crate::correction::free_layers;
+use crate::correction::{Sensitivity, free_layers};
 use crate::features::field_values;
 use crate::probes::STREAM;
 use crate::{Correction, Features, largest, rms};
@@ -52,6 +52,8 @@ pub(super) struct Errors {
     pub largest: Vec<f64>,
     /// As from [`crate::Corrector::amplification`].
     pub amplification: f64,
+    /// `None` for a forward problem.
+    pub sensitivity: Option<Sensitivity>,
 }
 
 impl Checker<'_> {
@@ -94,7 +96,8 @@ impl Checker<'_> {
                 leftover = self.leftover(&correction, &features, sampled_max, measured.as_deref());
             }
             let is_last = index + 1 == rungs.len();
-            if !(is_last || is_resolved && leftover <= small) {
+            let is_settled = correction.sensitivity.as_ref().is_none_or(Sensitivity::is_resolved);
+            if !(is_last || is_resolved && is_settled && leftover <= small) {
                 continue;
             }
             let amplification = corrector.amplification(&mut correction)?;
@@ -105,7 +108,11 @@ impl Checker<'_> {
                 let largest = parts
                     .map(|((solved, size), rounding)| margin * solved + leftover * size + rounding)
                     .collect();
-                return Ok(Some(Errors { largest, amplification }));
+                return Ok(Some(Errors {
+                    largest,
+                    amplification,
+                    sensitivity: correction.sensitivity,
+                }));
             }
         }
         Ok(None)

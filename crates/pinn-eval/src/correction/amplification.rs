@@ -23,7 +23,7 @@ impl Corrector<'_> {
         let Correction { waves, objective, cholesky, .. } = correction;
         let coarse = self.worst_mode(waves, objective, |vector| cholesky.solve(vector))?;
         match (coarse > SUSPICIOUS)
-            .then(|| OutputLayer::new(objective, waves, FINE_RIDGE))
+            .then(|| OutputLayer::new(objective, &waves.shape, &waves.weights, FINE_RIDGE))
             .flatten()
         {
             Some(fine) => {
@@ -61,6 +61,9 @@ impl Corrector<'_> {
         }
         kernel.rows(&mode, &mut values);
 
+        // A mode that the measurements show is not free, however little they weigh.
+        let data_weight = objective.data_weight();
+        objective.weigh_data(1.0);
         let mut squares = objective.squares();
         let with_mode = terms_at(&mut squares, &mode);
         mode[first..].fill(0.0);
@@ -69,10 +72,11 @@ impl Corrector<'_> {
             .zip(terms_at(&mut squares, &mode))
             .map(|(with, without)| with - without)
             .collect();
+        let sums = squares.by_residual(&of_mode);
+        objective.weigh_data(data_weight);
         let natural =
             RowWeights::natural(self.problem, &self.scales, &self.scales.lowest_wave_numbers, 1.0);
-        let sums =
-            squares.by_residual(&of_mode).into_iter().zip(natural.0.iter().zip(&self.weights.0));
+        let sums = sums.into_iter().zip(natural.0.iter().zip(&self.weights.0));
         Ok(rms(&values)
             / sums
                 .map(|(sum, (natural, used))| sum * natural.get() / used.get())

@@ -13,7 +13,7 @@ use pinn_symbolic::{Split, split};
 use serde::Serialize;
 
 use crate::inequalities::Smoothness;
-use crate::{Inequalities, figure};
+use crate::{DataMisfit, Inequalities, figure};
 
 /// The empirical, population and regularized losses, in the user's units.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,11 +38,11 @@ pub struct Losses {
     pub inequalities: Vec<Inequalities>,
     /// What those inequalities say the population loss is at most.
     pub population_bound: f64,
-    /// Pinned and periodic conditions, which are no part of any figure above.
+    /// Pinned and periodic conditions and measurements, which are no part of any figure above.
     pub apart: Vec<Apart>,
 }
 
-/// A condition at a pinned point, or a periodic one.
+/// A condition at a pinned point, a periodic one, or the measurements of a field.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Apart {
     /// As it was written.
@@ -81,6 +81,13 @@ impl Losses {
         for (index, periodic) in problem.periodic().iter().enumerate() {
             let mean_square = points.periodic_mismatch(problem, trial, index)?;
             losses.apart.push(Apart { name: periodic.name.clone(), mean_square });
+        }
+        for data in problem.data() {
+            let DataMisfit { field, rms, .. } =
+                DataMisfit::of(problem, data, trial, f64::INFINITY)?;
+            losses
+                .apart
+                .push(Apart { name: format!("the data of {field}"), mean_square: rms * rms });
         }
         let seminorms = [
             (PenaltyWeight::new(penalty.interior)?, losses.holder_residual),

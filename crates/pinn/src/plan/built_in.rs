@@ -28,9 +28,9 @@ pub fn output(problem: &mut Problem, scales: &Scales, field: usize) -> Option<Ex
     }
     let (mut data, mut conditions, bounds) =
         (BTreeMap::new(), Vec::new(), problem.domain().exact_bounds().to_vec());
-    for condition in problem.conditions().to_vec() {
+    for (row, condition) in (problem.equations().len()..).zip(problem.conditions().to_vec()) {
         let given = value_given_by(problem.scope_mut().graph_mut(), condition.residual)
-            .filter(|given| given.0 == field);
+            .filter(|given| given.0 == field && !problem.holds_constant(row));
         if let Some(((_, value), faces)) = given.zip(condition.place.whole_faces()) {
             data.extend(faces.into_iter().map(|face| (face, value)));
             conditions.push((value, condition.place.sample_each_face(FACE_POINTS, 0)));

@@ -12,7 +12,7 @@ use pinn_loss::{PointPlan, Programs, RowWeights, Weight};
 use pinn_net::Shape;
 use pinn_problem::{Keep, Optimizer, PointSet, Precision, Problem, Scales, short};
 use pinn_symbolic::{Activation, TrialForm};
-pub use trial_form::output_names;
+pub use trial_form::{output_names, wave_form};
 
 use crate::Error;
 
@@ -77,7 +77,7 @@ impl Plan {
             _ => (Vec::new(), Activation::Tanh),
         };
         let hidden = choices.take("network", "hidden", problem.network().hidden.clone(), hidden);
-        let wave_form = trial_form::wave_form(&mut problem, &scales);
+        let wave_form = wave_form(&mut problem, &scales);
         let activation = trial_form::activation(&problem, activation, &mut choices)?;
         let inputs = trial_form::inputs(&mut problem, &scales, &wave_form.inputs, &mut choices);
         let shape = Shape::new(inputs.len(), &hidden, wave_form.outputs.len())?;
@@ -93,7 +93,7 @@ impl Plan {
         let outputs =
             trial_form::outputs(&mut problem, &scales, &wave_form.outputs, build_in, &mut choices);
         let form = TrialForm { dimension: wave_form.dimension, inputs, outputs, activation };
-        let programs = Programs::new(&problem, &form)?;
+        let programs = Programs::fitting(&problem, &form, &scales)?;
         let freedom = Freedom::new(&problem, method, &mut choices)?;
         if !freedom.by_face && count_of(&points.boundary) > 0 && problem.points().boundary.is_none()
         {
@@ -209,7 +209,8 @@ fn row_weights(
     };
     let natural: Vec<f64> = natural.0.iter().map(|weight| short(weight.get())).collect();
     let (equations, rest) = natural.split_at(problem.equations().len());
-    let (conditions, periodic) = rest.split_at(problem.conditions().len());
+    let (conditions, rest) = rest.split_at(problem.conditions().len());
+    let (periodic, measured) = rest.split_at(rest.len() - problem.data().len());
     let mut choose =
         |key, single: Option<f64>, each: &Option<Vec<f64>>, natural: &[f64]| match single {
             Some(weight) => vec![weight; natural.len()],
@@ -226,5 +227,6 @@ fn row_weights(
         conditions,
     ));
     weights.extend(periodic.iter().map(|&natural| loss.boundary_weight.unwrap_or(natural)));
+    weights.extend(measured);
     Ok(RowWeights(weights.into_iter().map(Weight::new).collect::<Result<_, _>>()?))
 }

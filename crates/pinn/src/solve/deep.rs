@@ -23,7 +23,7 @@ pub(super) fn train<T: Real>(
     let mut points = trainer.first_points()?;
     let mut objective = trainer.objective(&points)?;
     // The root loss at fresh points at which the error is next estimated.
-    let mut goal = if promised.is_none() { Some(job.aim()?) } else { None };
+    let mut goal = promised.is_none().then(|| job.aim());
     let mut rounds_unseen = 0;
     let mut kept: Option<(f64, Candidate)> = None;
     loop {

@@ -1,7 +1,10 @@
 //! Trains one seed: a layer of sines where that is enough, and a deep network otherwise.
 
 mod deep;
+mod newton;
 mod schedule;
+mod search;
+mod start;
 mod trainer;
 mod waves;
 
@@ -13,9 +16,10 @@ use pinn_eval::{Checker, Estimated};
 use pinn_geometry::Rng;
 use pinn_loss::{Collocation, PointPlan};
 use pinn_net::{Network, Real, Trial};
-use pinn_problem::{Precision, Problem, Tolerance};
+use pinn_problem::{Precision, Problem};
 use pinn_train::{Adam, GaussNewton, Lbfgs, Optimizer, Stop, Training};
 
+use self::search::Found;
 use crate::plan::{Method, Plan};
 use crate::{Error, Solution, memory};
 
@@ -23,8 +27,11 @@ use crate::{Error, Solution, memory};
 const WEIGHT_STREAM: u64 = 0;
 const POINT_STREAM: u64 = 1;
 const WAVE_STREAM: u64 = 2;
+const SEARCH_STREAM: u64 = 3;
 /// Training stops once the estimate is within this share of the tolerance.
 const SAFE_SHARE: f64 = 0.5;
+/// Shifts of the fields, as shares of the tolerance, that may keep one on the right side of 0.
+const NUDGES: [f64; 4] = [1e-6, 1e-4, 1e-2, 0.1];
 /// A root loss this many times the aim may still mean a small enough error.
 const WORTH_A_LOOK: f64 = 30.0;
 
@@ -68,6 +75,8 @@ pub(crate) fn draw_points(
 #[derive(Clone)]
 struct Candidate {
     network: Network,
+    /// How far each constant is from its value in the plan, in units of its natural size.
+    constants: Vec<f64>,
     points: Collocation,
     method: &'static str,
     loss: f64,
@@ -95,25 +104,53 @@ impl<'a> Job<'a> {
         Ok(self.checker.get_or_init(|| checker))
     }
 
+    /// The problem with the constants moved by `changes`.
+    fn problem_at(&self, changes: &[f64]) -> Result<Problem, Error> {
+        let Plan { problem, scales, .. } = self.plan;
+        Ok(match changes {
+            [] => problem.clone(),
+            _ => problem.with_fitted(&scales.constants_at(problem, changes))?,
+        })
+    }
+
     fn estimate<'c>(&self, candidate: &'c mut Candidate) -> Result<&'c Estimated, Error> {
         let estimated = match candidate.estimated.take() {
             Some(estimated) => estimated,
-            None => self
-                .checker()?
-                .estimate(&Trial::Network(candidate.network.clone()), Some(&candidate.points))?,
+            None if candidate.constants.is_empty() => {
+                self.estimate_with(self.checker()?, candidate)?
+            }
+            None => self.estimate_with(
+                &Checker::new(&self.problem_at(&candidate.constants)?)?,
+                candidate,
+            )?,
         };
         Ok(candidate.estimated.insert(estimated))
     }
 
+    /// Where a field is 0 under a root, its error decides whether the residual has a value.
+    fn estimate_with(
+        &self,
+        checker: &Checker,
+        candidate: &mut Candidate,
+    ) -> Result<Estimated, Error> {
+        let Candidate { network, points, .. } = candidate;
+        let estimate =
+            |network: &Network| checker.estimate(&Trial::Network(network.clone()), Some(points));
+        let is_finite = |estimated: &Estimated| {
+            estimated.residuals.iter().all(|row| row.sampled_max.is_finite())
+        };
+        let mut estimated = estimate(network)?;
+        if !is_finite(&estimated) {
+            start::shift(network, NUDGES.map(|nudge| nudge * self.aim()), |network| {
+                estimate(network).ok().filter(is_finite).map(|better| estimated = better).is_some()
+            });
+        }
+        Ok(estimated)
+    }
+
     /// The tolerance as a share of the fields' sizes.
-    fn aim(&self) -> Result<f64, Error> {
-        let sizes = &self.checker()?.corrector().scales().sizes;
-        Ok(match self.plan.problem.tolerance() {
-            Tolerance::Relative(tolerance) => *tolerance,
-            Tolerance::Absolute(each) => {
-                each.iter().zip(sizes).map(|(each, size)| each / size).fold(f64::INFINITY, f64::min)
-            }
-        })
+    fn aim(&self) -> f64 {
+        self.plan.scales.relative(self.plan.problem.tolerance())
     }
 
     /// Reports the state after `steps` more steps. The clock may end a run, but decides nothing else.
@@ -146,30 +183,44 @@ pub(crate) fn run(plan: &Plan, seed: u64, observer: Observer) -> Result<Solution
         let checker = OnceLock::new();
         let mut job =
             Job { plan, seed, observer, start: Instant::now(), steps: 0, checker: &checker };
-        let (Candidate { network, points, method, loss, step, estimated }, stop) = train(&mut job)?;
-        let seconds = job.start.elapsed().as_secs_f64();
-        let training = Training {
-            method: method.to_string(),
-            steps: job.steps,
-            seconds,
-            loss,
-            stop,
-            kept: plan.keep,
-            kept_step: step,
-        };
-        Ok(Solution {
-            problem: plan.problem.clone(),
-            trial: Trial::Network(network),
-            training: Some(training),
-            points: Some(points),
-            estimated,
-        })
+        let found = plan.problem.is_inverse().then(|| search::search(&mut job)).transpose()?;
+        let Some(found) = found.flatten() else { return solution(job, None) };
+        // The scales and the weights of the residuals depend on the constants.
+        let (plan, checker) = (Plan::new(&found.problem)?, OnceLock::new());
+        let job =
+            Job { plan: &plan, seed, observer, start: job.start, steps: 0, checker: &checker };
+        solution(job, Some(&found))
     })
 }
 
-fn train(job: &mut Job) -> Result<(Candidate, Stop), Error> {
+/// `first` is a layer of sines to go on from.
+fn solution(mut job: Job, first: Option<&Found>) -> Result<Solution, Error> {
+    job.steps = 0;
+    let (mut candidate, stop) = train(&mut job, first)?;
+    if job.plan.problem.is_inverse() {
+        job.estimate(&mut candidate)?;
+    }
+    let Candidate { network, constants, points, method, loss, step, estimated } = candidate;
+    let training = Training {
+        method: method.to_string(),
+        steps: job.steps,
+        seconds: job.start.elapsed().as_secs_f64(),
+        loss,
+        stop,
+        kept: job.plan.keep,
+        kept_step: step,
+    };
+    Ok(Solution {
+        training: Some(training),
+        points: Some(points),
+        estimated,
+        ..Solution::of_trial(job.problem_at(&constants)?, Trial::Network(network))
+    })
+}
+
+fn train(job: &mut Job, first: Option<&Found>) -> Result<(Candidate, Stop), Error> {
     let (waves, stop) =
-        if job.plan.freedom.waves_first { waves::train(job)? } else { (None, None) };
+        if job.plan.freedom.waves_first { waves::train(job, first)? } else { (None, None) };
     if let Some((waves, stop)) = waves.clone().zip(stop) {
         return Ok((waves, stop));
     }

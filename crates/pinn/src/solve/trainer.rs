@@ -7,7 +7,7 @@ use pinn_problem::{PointSet, Problem};
 use pinn_train::{Budget, Diverged, Optimizer, Stop};
 
 use super::schedule::{Change, Schedule};
-use super::{Candidate, Job, POINT_STREAM, WEIGHT_STREAM};
+use super::{Candidate, Job, POINT_STREAM, WEIGHT_STREAM, start};
 use crate::Error;
 use crate::plan::{MOST_DENSE_SIDE, Method, Plan, count_of, points_for};
 
@@ -17,6 +17,10 @@ const WARM_UP: u64 = 1000;
 const GAIN: f64 = 1.7;
 /// Of the interior points, when they are redrawn.
 const FOCUSED_SHARE: f64 = 0.6;
+/// The factor by which the weight of the data may fall in one round.
+const EASING: f64 = 2.0;
+/// Shifts of the outputs, in units of the fields' sizes, that may give new points a finite loss.
+const NUDGES: [f64; 7] = [1e-8, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1];
 const WIDENING: usize = 8;
 const MOST_POINTS: usize = 40_000;
 const CANDIDATES_A_POINT: usize = 10;
@@ -29,6 +33,9 @@ pub type MakeOptimizer<T> = fn(Method, usize, f64) -> Box<dyn Optimizer<T>>;
 pub struct Trainer<'a, T> {
     plan: &'a Plan,
     network: Network,
+    /// As in a [`Candidate`].
+    constants: Vec<f64>,
+    data_weight: f64,
     method: Method,
     optimizer: Box<dyn Optimizer<T>>,
     make_optimizer: MakeOptimizer<T>,
@@ -53,6 +60,7 @@ fn evolves(problem: &Problem) -> bool {
         problem.conditions().iter().any(|condition| condition.place.touches(Face { axis, end }))
     };
     touched(End::Low)
+        && !problem.is_inverse()
         && !touched(End::High)
         && problem.conditions().iter().all(|c| c.place.whole_faces().is_some())
 }
@@ -62,13 +70,19 @@ impl<'a, T: Real> Trainer<'a, T> {
         let mut weight_rng = Rng::new(seed, WEIGHT_STREAM);
         let network = Self::random_network(plan, &plan.shape, &mut weight_rng);
         let (optimizer, interior) = (
-            make_optimizer(plan.method, network.weights.len(), plan.learning_rate),
+            make_optimizer(
+                plan.method,
+                network.weights.len() + plan.problem.fit().len(),
+                plan.learning_rate,
+            ),
             count_of(&plan.points.interior),
         );
         let (point_rng, schedule) = (Rng::new(seed, POINT_STREAM), Self::schedule(plan));
         Self {
             plan,
             network,
+            constants: vec![0.0; plan.problem.fit().len()],
+            data_weight: 1.0,
             method: plan.method,
             optimizer,
             make_optimizer,
@@ -136,7 +150,12 @@ impl<'a, T: Real> Trainer<'a, T> {
             Method::AdamThenLbfgs => {
                 WARM_UP.min(promised.map_or(u64::MAX, |steps| steps.div_ceil(2)))
             }
-            _ if promised.is_some() && !self.plan.freedom.redraw => u64::MAX,
+            _ if promised.is_some()
+                && !self.plan.freedom.redraw
+                && self.plan.problem.data().is_empty() =>
+            {
+                u64::MAX
+            }
             Method::Adam => 500,
             Method::Lbfgs => 200,
             Method::GaussNewton => 4,
@@ -150,8 +169,9 @@ impl<'a, T: Real> Trainer<'a, T> {
         objective: &mut Objective<T>,
         points: &Collocation,
     ) -> Result<(Candidate, Stop), Error> {
-        let mut weights: Vec<T> =
-            self.network.weights.iter().map(|&weight| T::of(weight)).collect();
+        objective.weigh_data(self.data_weight);
+        self.make_finite(objective, points);
+        let mut weights: Vec<T> = self.weights().into_iter().map(T::of).collect();
         let budget = Budget {
             steps: self.round_steps(job),
             may_stall: self.plan.problem.train().steps.is_none(),
@@ -164,16 +184,28 @@ impl<'a, T: Real> Trainer<'a, T> {
             settings,
             |step, loss| job.observe(step, loss),
         );
-        self.network.weights = weights.into_iter().map(T::widen).collect();
-        let round = outcome.map_err(|Diverged(step)| {
-            self.explain_divergence(objective, points, job.steps + step)
+        self.network.weights = weights.iter().copied().map(T::widen).collect();
+        self.constants = self.network.weights.split_off(self.network.shape.weight_count());
+        let mut round = outcome.map_err(|Diverged(step)| {
+            self.explain_divergence(job, objective, points, job.steps + step)
         })?;
+        if !self.plan.problem.data().is_empty() {
+            objective.loss(&weights);
+            let misfit = objective.misfit();
+            round.loss = misfit.model.powi(2);
+            // Gradient methods neglect a term that is much lighter than the others.
+            let wanted =
+                misfit.data_weight() * if self.method == Method::GaussNewton { 1.0 } else { 10.0 };
+            let safe = misfit.safe_data_weight().min(0.9 * self.data_weight);
+            self.data_weight = wanted.max(safe).clamp(self.data_weight / EASING, 1.0);
+        }
         let (network, method, step) =
             (self.network.clone(), self.optimizer.name(), job.steps + round.kept_step);
         job.steps += round.steps;
         Ok((
             Candidate {
                 network,
+                constants: self.constants.clone(),
                 points: points.clone(),
                 method,
                 loss: round.loss,
@@ -182,6 +214,24 @@ impl<'a, T: Real> Trainer<'a, T> {
             },
             round.stop,
         ))
+    }
+
+    fn weights(&self) -> Vec<f64> {
+        [&self.network.weights[..], &self.constants].concat()
+    }
+
+    /// Moves the network as little as will give it a finite loss and gradient, if anything will.
+    fn make_finite(&mut self, objective: &mut Objective<T>, points: &Collocation) {
+        let mut is_usable =
+            |network: &Network| start::is_usable(objective, network, &self.constants);
+        if !start::shift(&mut self.network, NUDGES, &mut is_usable) {
+            start::recover(self.plan, &mut self.network, points, is_usable);
+        }
+    }
+
+    fn new_optimizer(&mut self) {
+        self.optimizer =
+            (self.make_optimizer)(self.method, self.weights().len(), self.plan.learning_rate);
     }
 
     pub fn survey(&mut self) -> Result<Survey, LossError> {
@@ -194,8 +244,14 @@ impl<'a, T: Real> Trainer<'a, T> {
             &points,
             &self.plan.weights,
         );
+        if !objective.loss(&self.weights()).is_finite() {
+            start::shift(&mut self.network, NUDGES, |network| {
+                start::is_usable(&mut objective, network, &self.constants)
+            });
+            objective.loss(&self.weights());
+        }
         Ok(Survey {
-            loss: objective.loss(&self.network.weights),
+            loss: objective.misfit().model.powi(2),
             squares: objective.squares_by_point(),
             points,
         })
@@ -228,8 +284,7 @@ impl<'a, T: Real> Trainer<'a, T> {
         let (freedom, shape) = (self.plan.freedom, self.network.shape.clone());
         if self.method == Method::AdamThenLbfgs {
             self.method = Method::Lbfgs;
-            self.optimizer =
-                (self.make_optimizer)(self.method, shape.weight_count(), self.plan.learning_rate);
+            self.new_optimizer();
         }
         let wider: Vec<usize> = shape
             .hidden()
@@ -249,22 +304,16 @@ impl<'a, T: Real> Trainer<'a, T> {
                     self.interior =
                         self.interior.max(points_for(&self.plan.problem, &self.network.shape));
                 }
-                self.optimizer = (self.make_optimizer)(
-                    self.method,
-                    self.network.weights.len(),
-                    self.plan.learning_rate,
-                );
+                self.new_optimizer();
             }
             Change::Restart if self.method == Method::GaussNewton => {
                 (self.network, self.schedule) = (
                     Self::random_network(self.plan, &shape, &mut self.weight_rng),
                     Self::schedule(self.plan),
                 );
-                self.optimizer = (self.make_optimizer)(
-                    self.method,
-                    shape.weight_count(),
-                    self.plan.learning_rate,
-                );
+                self.constants.fill(0.0);
+                self.data_weight = 1.0;
+                self.new_optimizer();
             }
             _ => return Ok(false),
         }
@@ -273,12 +322,14 @@ impl<'a, T: Real> Trainer<'a, T> {
 
     fn explain_divergence(
         &self,
+        job: &Job,
         objective: &Objective<T>,
         points: &Collocation,
         step: u64,
     ) -> Error {
-        let cause = match objective.fault(&self.plan.problem, points, &self.network) {
-            _ if self.network.weights.iter().any(|weight| !weight.is_finite()) => {
+        let problem = job.problem_at(&self.constants).unwrap_or_else(|_| self.plan.problem.clone());
+        let cause = match objective.fault(&problem, points, &self.network) {
+            _ if self.weights().iter().any(|weight| !weight.is_finite()) => {
                 "the last step made the weights NaN or infinite; lower `learning_rate` or the loss weights, use \
                  precision = \"f64\", or avoid a root or a fractional power of a field where it is 0"
                     .to_string()

@@ -4,16 +4,19 @@
 //! nonlinear one a few Newton steps. Smooth solutions converge spectrally; for the rest this gives
 //! up within seconds.
 
-use std::ops::ControlFlow;
+use std::ops::Range;
 
 use pinn_expr::Expr;
 use pinn_geometry::Rng;
 use pinn_loss::{CROWDING, Collocation, Objective, Programs, Spread};
 use pinn_net::{Network, Trial};
-use pinn_train::{OutputLayer, Stop};
+use pinn_train::Stop;
 
-use super::{Candidate, Job, WAVE_STREAM, WORTH_A_LOOK, reason_to_stop};
+use super::newton::Newton;
+use super::search::Found;
+use super::{Candidate, Job, WAVE_STREAM, WORTH_A_LOOK, reason_to_stop, start};
 use crate::Error;
+use crate::plan::Plan;
 
 /// Waves in the first stage: on a line, and in more dimensions.
 const FIRST_WAVES: [usize; 2] = [24, 64];
@@ -27,18 +30,15 @@ pub const UNRESOLVED_LOSS: f64 = 0.03;
 /// A linear problem is not waited for beyond this many output weights.
 const MOST_UNRESOLVED_WEIGHTS: usize = 1700;
 /// Less changes too little to try again, and more means a layer or a front that waves cannot resolve.
-const OTHER_STRETCH: std::ops::Range<f64> = 2.5..100.0;
-/// The ridge on the output weights, as a share of the tolerance.
-const RIDGE: f64 = 1e-5;
-const NEWTON_STEPS: usize = 12;
-const HALVINGS: i32 = 6;
+const OTHER_STRETCH: Range<f64> = 2.5..100.0;
 
 /// The best network, if any has a finite loss, and the reason to stop there, if there is one.
 type Ending = (Option<Candidate>, Option<Stop>);
 
-pub(super) fn train(job: &mut Job) -> Result<Ending, Error> {
+/// `first` is a layer that fits the data of an inverse problem, to go on from.
+pub(super) fn train(job: &mut Job, first: Option<&Found>) -> Result<Ending, Error> {
     let scales = job.checker()?.corrector().scales();
-    let mut ending = climb(job, &scales.wave_numbers)?;
+    let mut ending = climb(job, &scales.wave_numbers, first)?;
     if ending.1.is_none() && (2..=3).contains(&scales.wave_numbers.len()) {
         // The operator may carry the data into much shorter waves along some axis.
         let carried = scales.operator_wave_numbers();
@@ -46,7 +46,7 @@ pub(super) fn train(job: &mut Job) -> Result<Ending, Error> {
             || carried.iter().zip(&scales.wave_numbers).map(|(carried, data)| carried / data);
         let stretch = ratios().fold(0.0, f64::max) / ratios().fold(f64::INFINITY, f64::min);
         if OTHER_STRETCH.contains(&stretch) {
-            let (other, loss) = (climb(job, &carried)?, |ending: &Ending| {
+            let (other, loss) = (climb(job, &carried, first)?, |ending: &Ending| {
                 ending.0.as_ref().map_or(f64::INFINITY, |best| best.loss)
             });
             ending = if other.1 == Some(Stop::Tolerance) || loss(&other) < loss(&ending) {
@@ -58,7 +58,7 @@ pub(super) fn train(job: &mut Job) -> Result<Ending, Error> {
     }
     // A thin layer leaves a large residual and a small error.
     if let (Some(last), None) = &mut ending
-        && last.loss.sqrt() < WORTH_A_LOOK * job.aim()?
+        && last.loss.sqrt() < WORTH_A_LOOK * job.aim()
     {
         ending.1 = reason_to_stop(job.estimate(last)?);
     }
@@ -66,39 +66,36 @@ pub(super) fn train(job: &mut Job) -> Result<Ending, Error> {
 }
 
 /// Adds waves, stretched to suit the `expected` wave numbers, for as long as that pays.
-fn climb(job: &mut Job, expected: &[f64]) -> Result<Ending, Error> {
-    let (plan, corrector) = (job.plan, job.checker()?.corrector());
-    let (problem, kind) = (&plan.problem, usize::from(plan.form.dimension > 1));
-    let programs = Programs::new(problem, &plan.wave_form)?;
+fn climb(job: &mut Job, expected: &[f64], first: Option<&Found>) -> Result<Ending, Error> {
+    let (plan, is_linear) = (job.plan, is_linear(job)?);
+    let kind = usize::from(plan.form.dimension > 1);
+    let programs = Programs::fitting(&plan.problem, &plan.wave_form, &plan.scales)?;
     let (mut rng, fields) = (Rng::new(job.seed, WAVE_STREAM), plan.form.outputs.len());
-    let (mut last, mut goal): (Option<Candidate>, _) = (None, job.aim()?);
-    let counts = std::iter::successors(Some(FIRST_WAVES[kind]), |count| {
-        Some((count * 3 / 2).next_multiple_of(8))
-    });
+    let (mut last, mut goal): (Option<Candidate>, _) = (None, job.aim());
+    // The constants follow what is left of the residuals more than the fields do.
+    if !plan.problem.fit().is_empty() && !plan.problem.data().is_empty() {
+        goal /= WORTH_A_LOOK;
+    }
+    let mut data_weight = first.map_or(1.0, |first| first.data_weight);
+    let first_count = first.map_or(FIRST_WAVES[kind], |first| width(&first.network));
+    let counts =
+        std::iter::successors(Some(first_count), |count| Some((count * 3 / 2).next_multiple_of(8)));
     for count in counts.take_while(|count| count * fields <= MOST_WEIGHTS[kind]) {
-        let resting =
-            Trial::Formulas { dimension: plan.form.dimension, fields: vec![Expr::ZERO; fields] };
-        let (base, last_loss) = (
-            last.as_ref().map(|last| &last.network),
-            last.as_ref().map_or(f64::INFINITY, |last| last.loss),
-        );
-        let guide = base
-            .filter(|_| last_loss.sqrt() < UNRESOLVED_LOSS)
-            .map_or(resting, |base| Trial::Network(base.clone()));
-        let added = corrector
-            .features(
-                &guide,
-                expected,
-                base.map_or(0, |base| base.shape.hidden()[0])..count,
-                &mut rng,
-            )?
-            .network;
-        let added = Network { form: plan.wave_form.clone(), ..added };
-        let network = base.map_or(Ok(added.clone()), |base| base.joined(&added))?;
-        let interior = (5 * count / 2).max(256);
-        let points = Spread { crowding: CROWDING, ..Spread::even(problem, &plan.scales, interior) }
-            .draw(problem, &mut rng)?;
-        let (mut stage, stop) = fit(job, &programs, network, points)?;
+        let last_loss = last.as_ref().map_or(f64::INFINITY, |last| last.loss);
+        let network = match (&last, first) {
+            (Some(Candidate { network: base, .. }), _) => {
+                let guide = (last_loss.sqrt() < UNRESOLVED_LOSS).then_some(base);
+                base.joined(&added(job, guide, expected, width(base)..count, &mut rng)?)?
+            }
+            (None, Some(first)) => first.in_form_of(plan),
+            (None, None) => added(job, None, expected, 0..count, &mut rng)?,
+        };
+        let constants = last
+            .as_ref()
+            .map_or(vec![0.0; plan.problem.fit().len()], |last| last.constants.clone());
+        let points = points(plan, count, &mut rng)?;
+        let (mut stage, stop) =
+            fit(job, &programs, (network, constants), points, goal, &mut data_weight)?;
         let root = stage.loss.sqrt();
         if stop.is_some() || !root.is_finite() {
             return Ok((last, stop));
@@ -110,7 +107,7 @@ fn climb(job: &mut Job, expected: &[f64]) -> Result<Ending, Error> {
             }
             goal = root / estimated.shortfall.clamp(1.0, 1e3);
         }
-        let may_resolve = corrector.is_linear()
+        let may_resolve = is_linear
             && root > UNRESOLVED_LOSS
             && 3 * count * fields <= 2 * MOST_UNRESOLVED_WEIGHTS;
         last = Some(stage);
@@ -126,50 +123,63 @@ fn climb(job: &mut Job, expected: &[f64]) -> Result<Ending, Error> {
     Ok((last, None))
 }
 
-/// Newton's method on the output weights, with the step halved until the loss falls.
+fn width(network: &Network) -> usize {
+    network.shape.hidden()[0]
+}
+
+fn is_linear(job: &Job) -> Result<bool, Error> {
+    Ok(job.checker()?.corrector().is_linear() && job.plan.problem.fit().is_empty())
+}
+
+/// The waves with these indices, stretched to suit the `expected` wave numbers and those of `guide`.
+pub(super) fn added(
+    job: &Job,
+    guide: Option<&Network>,
+    expected: &[f64],
+    indices: Range<usize>,
+    rng: &mut Rng,
+) -> Result<Network, Error> {
+    let form = job.plan.wave_form.clone();
+    let resting =
+        Trial::Formulas { dimension: form.dimension, fields: vec![Expr::ZERO; form.outputs.len()] };
+    let guide = guide.map_or(resting, |guide| Trial::Network(guide.clone()));
+    Ok(Network {
+        form,
+        ..job.checker()?.corrector().features(&guide, expected, indices, rng)?.network
+    })
+}
+
+/// Enough for this many waves.
+pub(super) fn points(plan: &Plan, waves: usize, rng: &mut Rng) -> Result<Collocation, Error> {
+    let spread = Spread::even(&plan.problem, &plan.scales, (5 * waves / 2).max(256));
+    Ok(Spread { crowding: CROWDING, ..spread }.draw(&plan.problem, rng)?)
+}
+
+/// Solves for the output weights and the constants, and lowers `data_weight`.
 fn fit(
     job: &mut Job,
     programs: &Programs,
-    mut network: Network,
+    (mut network, constants): (Network, Vec<f64>),
     points: Collocation,
+    goal: f64,
+    data_weight: &mut f64,
 ) -> Result<(Candidate, Option<Stop>), Error> {
-    let (corrector, ridge) = (job.checker()?.corrector(), RIDGE * job.aim()?);
+    let is_linear = is_linear(job)?;
     let mut objective =
-        Objective::<f64>::new(programs, &network.shape, &points, corrector.weights());
-    let (mut loss, mut stop) = (objective.loss(&network.weights), None);
-    for _ in 0..NEWTON_STEPS {
-        if let ControlFlow::Break(reason) = job.observe(0, loss) {
-            stop = Some(reason);
-            break;
-        }
-        let Some(target) =
-            OutputLayer::new(&mut objective, &network, ridge).map(OutputLayer::fitted)
-        else {
-            break;
-        };
-        job.steps += 1;
-        let toward = |halvings: i32| {
-            let part = |(from, to): (&f64, &f64)| to + (1.0 - 0.5f64.powi(halvings)) * (from - to);
-            let weights: Vec<f64> = network.weights.iter().zip(&target).map(part).collect();
-            Some((objective.loss(&weights), weights, halvings)).filter(|moved| moved.0 < loss)
-        };
-        let Some((new_loss, weights, halvings)) = (0..HALVINGS).find_map(toward) else { break };
-        // What a step leaves through nonlinearity is about the square of the residual before it.
-        let has_converged = halvings == 0 && loss < 0.1 * new_loss.sqrt() || new_loss > 0.8 * loss;
-        (network.weights, loss) = (weights, new_loss);
-        if corrector.is_linear() || has_converged {
-            break;
-        }
+        Objective::new(programs, &network.shape, &points, job.checker()?.corrector().weights());
+    if !is_linear {
+        start::recover(job.plan, &mut network, &points, |network| {
+            start::is_usable(&mut objective, network, &constants)
+        });
     }
-    Ok((
-        Candidate {
-            network,
-            points,
-            method: "least-squares",
-            loss,
-            step: job.steps,
-            estimated: None,
-        },
-        stop,
-    ))
+    let weights = [&network.weights[..], &constants].concat();
+    let mut newton = Newton { objective, shape: &network.shape, weights, is_linear };
+    newton.objective.weigh_data(*data_weight);
+    let stop = newton.settle(job, goal, *data_weight / 3.0).break_value();
+    *data_weight = newton.objective.data_weight();
+    let (loss, constants) =
+        (newton.misfit().model.powi(2), newton.weights.split_off(network.weights.len()));
+    network.weights = newton.weights;
+    let (method, step) = ("least-squares", job.steps);
+    Ok((Candidate { network, constants, points, method, loss, step, estimated: None }, stop))
 }
