@@ -50,6 +50,10 @@ pub struct Explanation {
     pub conditions: Vec<Reading>,
     /// The periodic axes.
     pub periodic: Vec<Joining>,
+    /// The constants of `[fit]`, with their starting values.
+    pub fit: Vec<(String, f64)>,
+    /// The measured fields, with their numbers of measurements.
+    pub data: Vec<(String, usize)>,
     /// The lowered program of the equations.
     pub program: String,
     /// The number of derivatives, or sums of them, that go through the network.
@@ -71,21 +75,26 @@ pub fn explain(problem: &Problem) -> Result<Explanation, Error> {
         format!("{name} in ({}, {})", graph.print(low, names), graph.print(high, names))
     };
     let domain = intervals.map(interval).collect::<Vec<_>>().join(", ");
-    let mut read =
-        |name: &str, residual, place| reading(problem, &mut graph, name, residual, place);
+    let mut rows = problem.rows().into_iter().zip(problem.rows_with_constants());
+    let mut read = |place| {
+        let ((name, _), residual) = rows.next()?;
+        Some(reading(problem, &mut graph, name, residual, place))
+    };
     Ok(Explanation {
         unknowns: names.fields.clone(),
-        equations: problem
-            .equations()
-            .iter()
-            .map(|e| read(&e.name, e.residual, domain.clone()))
-            .collect(),
+        equations: problem.equations().iter().map_while(|_| read(domain.clone())).collect(),
         conditions: problem
             .conditions()
             .iter()
-            .map(|c| read(&c.name, c.residual, describe(problem, &c.place)))
+            .map_while(|c| read(describe(problem, &c.place)))
             .collect(),
         periodic: problem.periodic().iter().map(|axis| joining(problem, axis)).collect(),
+        fit: problem.fit().iter().map(|constant| (constant.name.clone(), constant.value)).collect(),
+        data: problem
+            .data()
+            .iter()
+            .map(|data| (names.fields[data.field].clone(), data.values.len()))
+            .collect(),
         program: plan.programs.equations().listing(names),
         channels: plan.programs.equations().channels.len(),
         weights: plan.shape.weight_count(),
@@ -154,6 +163,12 @@ impl fmt::Display for Explanation {
                 "condition {name}\n  the same {}\n  on {low} and {high}",
                 matched.join(", ")
             )?;
+        }
+        for (name, start) in &self.fit {
+            writeln!(f, "fit {name}, from {start:?}")?;
+        }
+        for (field, count) in &self.data {
+            writeln!(f, "data: {count} values of {field}")?;
         }
         writeln!(f, "\nprogram ({} channels through {} weights)", self.channels, self.weights)?;
         self.program.lines().try_for_each(|line| writeln!(f, "  {line}"))?;

@@ -217,7 +217,8 @@ impl Serialize for Run {
         map.serialize_entry("seed", &self.seed)?;
         map.serialize_entry("path", &self.path.as_ref().map(|path| path.to_string_lossy()))?;
         map.serialize_entry("training", &self.training())?;
-        map.serialize_entry("fitted", &())?;
+        let fitted = self.solution.as_ref().and_then(|solution| solution.fitted().ok());
+        map.serialize_entry("fitted", &fitted)?;
         map.serialize_entry("check", &self.check)?;
         map.serialize_entry("failure", &self.failure.as_ref().map(Error::to_string))?;
         map.end()
