@@ -189,6 +189,11 @@ impl Place {
         points
     }
 
+    /// Whether it holds `point`, up to rounding.
+    pub fn contains(&self, point: &[f64]) -> bool {
+        self.patch_at(point).is_some()
+    }
+
     /// The first of its patches that holds `point`, up to rounding.
     pub(crate) fn patch_at(&self, point: &[f64]) -> Option<&Patch> {
         let holds =

@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 
-use pinn_expr::{Expr, Graph, Names, Node, Op, Tape, Variable};
+use pinn_expr::{Expr, Graph, Node, Op, Tape, Variable};
 use pinn_geometry::Points;
 use pinn_net::Trial;
-use pinn_problem::Problem;
+pub use pinn_problem::describe_point;
+use pinn_problem::{Problem, six_digits};
 
 /// How much of a long subexpression a message shows.
 const SHOWN_BYTES: usize = 200;
-const SHOWN_COORDINATES: usize = 12;
 
 /// An expression of the problem is NaN or infinite at a point.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -21,26 +21,6 @@ pub struct NotFinite {
     pub point: String,
     /// The subexpression to blame, and the remedy.
     pub cause: String,
-}
-
-/// A point as `x = 0.25, t = 1`.
-pub fn describe_point(names: &Names, point: &[f64]) -> String {
-    let pairs = names
-        .coordinates
-        .iter()
-        .zip(point)
-        .map(|(name, value)| format!("{name} = {}", short(*value)));
-    let more = (point.len() > SHOWN_COORDINATES).then(|| "…".to_string());
-    pairs.take(SHOWN_COORDINATES).chain(more).collect::<Vec<_>>().join(", ")
-}
-
-/// Six significant digits.
-fn short(value: f64) -> String {
-    let rounded: f64 = format!("{value:.5e}").parse().unwrap_or(value);
-    match rounded == 0.0 || (1e-4..1e7).contains(&rounded.abs()) {
-        true => format!("{rounded}"),
-        false => format!("{rounded:e}"),
-    }
 }
 
 impl NotFinite {
@@ -60,7 +40,7 @@ impl NotFinite {
             ),
             Some((culprit, values)) => {
                 let operands = graph.node(culprit).operands().iter().filter(|&&e| graph.as_number(e).is_none());
-                let operands: Vec<_> = operands.map(|e| format!(", with `{}` = {}", print(*e), short(values[e]))).collect();
+                let operands: Vec<_> = operands.map(|e| format!(", with `{}` = {}", print(*e), six_digits(values[e]))).collect();
                 let remedy = match graph.has_field(culprit) {
                     true => "guard it with abs or max, or keep the field in range with the network's `output`",
                     false => "correct the formula or the domain",

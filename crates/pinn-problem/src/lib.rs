@@ -25,8 +25,10 @@ mod inverse;
 mod problem;
 mod read;
 mod reference;
+mod review;
 mod scales;
 mod settings;
+mod spell;
 mod syntax;
 mod table;
 
@@ -35,8 +37,10 @@ pub use error::ProblemError;
 pub use inverse::{Constant, Measurements};
 pub use problem::{Condition, Equation, Periodic, Problem};
 pub use reference::Reference;
+pub use review::{Finding, Kind, Review, Severity};
 pub use scales::{Layer, Scales, short, value_given_by};
 pub use settings::{
     CheckSettings, HolderOf, HolderWeight, Keep, LossSettings, MAX_DEPTH, MAX_POINTS, MAX_WIDTH,
     NetworkSettings, Optimizer, PointSet, PointSettings, Precision, Tolerance, TrainSettings,
 };
+pub use spell::{describe_point, six_digits};

@@ -197,6 +197,6 @@ pub(crate) fn shortest(number: f64) -> String {
 }
 
 /// `count` and a noun that agrees with it.
-fn counted(count: usize, singular: &str, plural: &str) -> String {
+pub(crate) fn counted(count: usize, singular: &str, plural: &str) -> String {
     format!("{count} {}", if count == 1 { singular } else { plural })
 }

@@ -3,6 +3,7 @@
 mod errors;
 mod places;
 mod reading;
+mod review;
 mod tables;
 
 use pinn_problem::Problem;
