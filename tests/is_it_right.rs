@@ -1,6 +1,7 @@
 //! Checks against closed forms, and the experiment that motivates them.
 
-use pinn::{Check, Problem, ProblemBuilder, Solution, Spread, Statistics, Study, Verdict};
+use pinn::{Check, Problem, ProblemBuilder, Record, Solution, Spread, Study, Verdict};
+use serde_json::json;
 
 fn check(problem: ProblemBuilder, trial: &str) -> Check {
     Solution::from_formulas(&problem.build().unwrap(), &[trial]).unwrap().check().unwrap()
@@ -137,7 +138,11 @@ fn residuals_and_errors_match_closed_forms_in_two_dimensions() {
 fn failed_seeds_and_nan_count_in_the_statistics() {
     let checks =
         ["1", "2", "4"].map(|size| check(poisson("-u_xx").exact("x"), &format!("x + {size}*x")));
-    let spread = |failed| Statistics::of(&checks.each_ref(), failed).relative_l2.unwrap();
+    let spread = |failed| {
+        let mut records = checks.each_ref().map(|check| Record(json!({ "check": check }))).to_vec();
+        records.resize(checks.len() + failed, Record(json!({ "failure": "diverged" })));
+        Record::statistics(&records).relative_l2.unwrap()
+    };
     assert_close(spread(0).median, 2.0);
     assert_close(spread(1).median, 3.0);
     assert_eq!((spread(1).max, spread(3).median), (f64::INFINITY, f64::INFINITY));

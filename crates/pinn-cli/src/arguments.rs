@@ -3,33 +3,47 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, value_parser};
+use clap_complete::Shell;
+
+use crate::help;
 
 /// Solve a PDE that is written as text, and learn whether the answer is right.
 #[derive(Debug, Parser)]
-#[command(name = "pinn", version, after_help = EXIT_STATUS)]
+#[command(name = "pinn", version, after_help = help::PINN)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
     /// Use this many threads [default: every core]. No result depends on it
-    #[arg(long, global = true, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    #[arg(long, global = true, value_name = "N", value_parser = value_parser!(u16).range(1..=1024), display_order = 100)]
     pub threads: Option<u16>,
 }
-
-const EXIT_STATUS: &str = "Exit status: 0 if every verdict is plausible or none was asked for, \
-3 if one is doubtful or wrong, 2 for bad input, 1 for any other failure.";
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
     /// Train a network for a problem file, check it, and save the run
+    #[command(after_help = help::SOLVE)]
     Solve(Solve),
     /// Judge a saved run, a network from PyTorch, or a formula
+    #[command(after_help = help::CHECK)]
     Check(Subject),
     /// Evaluate the empirical, population and regularized losses of a run, a network or a formula
+    #[command(after_help = help::LOSS)]
     Loss(Subject),
-    /// Write a run's fields, or any formulas, at points as CSV
+    /// Write a run's fields, or any formulas, at points: CSV, NumPy or VTK
+    #[command(after_help = help::PREDICT)]
     Predict(Predict),
+    /// Merge saved runs, and give the median and range over their seeds
+    #[command(after_help = help::STATS)]
+    Stats(Stats),
     /// Show how a problem file was read, its lowered program, and what was chosen for it
+    #[command(after_help = help::EXPLAIN)]
     Explain(Explain),
+    /// Print a script that lets a shell complete pinn's commands and options
+    #[command(after_help = help::COMPLETIONS)]
+    Completions {
+        /// The shell
+        shell: Shell,
+    },
 }
 
 #[derive(Debug, Args)]
@@ -102,11 +116,23 @@ pub struct Predict {
     /// Write this instead of the fields, such as u_x or residual
     #[arg(long, value_name = "FORMULA", allow_hyphen_values = true)]
     pub expr: Vec<String>,
-    /// Write to this file instead of standard output
+    /// Write a .csv, .npy, .vtk or .vtu file instead of CSV on standard output
     #[arg(long, value_name = "FILE")]
     pub out: Option<PathBuf>,
     #[command(flatten)]
     pub overrides: Overrides,
+}
+
+#[derive(Debug, Args)]
+pub struct Stats {
+    /// Runs, or folders with runs anywhere below them
+    #[arg(value_name = "DIR", required = true)]
+    pub folders: Vec<PathBuf>,
+    /// Expect this many seeds, counting from 0 [default: those between the first and the last]
+    #[arg(long, value_name = "COUNT")]
+    pub seeds: Option<u64>,
+    #[command(flatten)]
+    pub format: Format,
 }
 
 #[derive(Debug, Args)]

@@ -1,6 +1,7 @@
 //! The `pinn` command.
 
 mod arguments;
+mod help;
 mod progress;
 mod subject;
 
@@ -10,7 +11,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use arguments::{Arguments, Command, Format, Overrides};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use pinn::{Destination, Error, Problem, Solution, Study, Verdict, Where};
 use serde::Serialize;
 
@@ -56,6 +57,14 @@ fn run(arguments: Arguments) -> Result<Status, Error> {
             Ok(Status::Fine)
         }
         Command::Predict(arguments) => predict(arguments),
+        Command::Stats(arguments) => stats(arguments),
+        Command::Completions { shell } => {
+            // Given standard output, the generator would panic on a closed pipe.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "pinn", &mut script);
+            to_standard_output(io::stdout().write_all(&script))?;
+            Ok(Status::Fine)
+        }
         Command::Explain(arguments::Explain { file, overrides, format }) => {
             print(&pinn::explain(&read_problem(&file, &overrides)?)?, &format)?;
             Ok(Status::Fine)
@@ -105,31 +114,32 @@ fn check(subject: arguments::Subject) -> Result<Status, Error> {
 }
 
 fn predict(arguments: arguments::Predict) -> Result<Status, Error> {
-    if let Some(out) = &arguments.out {
-        refuse_bad_output(out, arguments.at.as_deref())?;
+    if let (Some(out), Some(at)) = (&arguments.out, &arguments.at)
+        && out.is_file()
+        && out.canonicalize().ok() == at.canonicalize().ok()
+    {
+        let cause = "this is the file of points, which would be lost; write to another".into();
+        return Err(Error::File { path: out.clone(), cause });
     }
     let solution = Solution::load(&arguments.run, &arguments.overrides.set)?;
     let at = arguments.at.map_or(Where::Grid(arguments.grid.unwrap_or(0)), Where::File);
     let prediction = solution.predict(&arguments.expr, &at)?;
     match arguments.out {
-        Some(path) => prediction.save_csv(&path)?,
+        Some(path) => unless_closed(prediction.save(path))?,
         None => to_standard_output(prediction.write_csv(io::stdout().lock()))?,
     }
     Ok(Status::Fine)
 }
 
-fn refuse_bad_output(out: &Path, input: Option<&Path>) -> Result<(), Error> {
-    let extension = out.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let cause = if !["", "csv", "txt", "dat"].contains(&extension.as_str()) {
-        "predictions are written as CSV; end the name in .csv"
-    } else if input.is_some_and(|input| {
-        out.canonicalize().is_ok_and(|out| input.canonicalize().ok() == Some(out))
-    }) {
-        "this is the file of points, which would be lost; write to another"
+fn stats(arguments: arguments::Stats) -> Result<Status, Error> {
+    let survey = pinn::stats(&arguments.folders, arguments.seeds)?;
+    print(&survey, &arguments.format)?;
+    let has_failed = survey.runs().any(|run| run.failure().is_some());
+    Ok(if has_failed || survey.groups.is_empty() || !survey.damaged.is_empty() {
+        Status::Failure
     } else {
-        return Ok(());
-    };
-    Err(Error::File { path: out.to_owned(), cause: cause.to_string() })
+        survey.verdict().into()
+    })
 }
 
 fn read_problem(file: &Path, overrides: &Overrides) -> Result<Problem, Error> {
@@ -147,13 +157,15 @@ fn print(value: &(impl Display + Serialize), format: &Format) -> Result<(), Erro
     to_standard_output(text.and_then(|text| writeln!(io::stdout(), "{text}")))
 }
 
-/// A reader that has seen enough, such as `head`, is no failure.
 fn to_standard_output(written: io::Result<()>) -> Result<(), Error> {
+    unless_closed(written.map_err(|cause| Error::Write { path: "standard output".into(), cause }))
+}
+
+/// A reader that has seen enough, such as `head`, is no failure.
+fn unless_closed(written: Result<(), Error>) -> Result<(), Error> {
     match written {
-        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
-            Err(Error::Write { path: "standard output".into(), cause })
-        }
-        _ => Ok(()),
+        Err(Error::Write { cause, .. }) if cause.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written,
     }
 }
 

@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde::Serialize;
 
+use crate::Short;
 use crate::figure::serialize;
-use crate::{Check, Short};
 
 /// The middle and the extremes of some figures.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -33,6 +33,14 @@ impl Spread {
         let median = sorted[(sorted.len() - 1) / 2].midpoint(sorted[sorted.len() / 2]);
         Some(Self { median, min, max })
     }
+
+    /// The spread of one figure over some seeds, and `failed` more. A seed that lacks it counts as
+    /// infinitely bad, unless all do.
+    pub fn over_seeds(figures: &[Option<f64>], failed: usize) -> Option<Self> {
+        let all = figures.iter().copied().chain(std::iter::repeat_n(None, failed));
+        let is_known = figures.iter().any(Option::is_some);
+        is_known.then(|| Self::of(all.map(|figure| figure.unwrap_or(f64::INFINITY))))?
+    }
 }
 
 impl fmt::Display for Spread {
@@ -54,22 +62,4 @@ pub struct Statistics {
     pub fresh_rms: Option<Spread>,
     /// The seeds that gave no result.
     pub failed: usize,
-}
-
-impl Statistics {
-    /// The statistics of `checks`, and of `failed` more seeds.
-    pub fn of(checks: &[&Check], failed: usize) -> Self {
-        let spread = |figure: fn(&Check) -> Option<f64>| {
-            let known = checks.iter().any(|check| figure(check).is_some());
-            let figures = checks.iter().map(|check| figure(check).unwrap_or(f64::INFINITY));
-            known.then(|| Spread::of(figures.chain(std::iter::repeat_n(f64::INFINITY, failed))))?
-        };
-        Self {
-            relative_l2: spread(|check| Some(check.error.as_ref()?.worst.relative_l2)),
-            max_error: spread(|check| Some(check.error.as_ref()?.worst.max)),
-            estimate: spread(|check| Some(check.estimate.as_ref()?.worst.max)),
-            fresh_rms: spread(|check| Some(check.residuals.first()?.fresh_rms)),
-            failed,
-        }
-    }
 }

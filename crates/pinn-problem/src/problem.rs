@@ -9,7 +9,7 @@ use pinn_geometry::{Domain, Place, Points};
 
 use crate::document::{Document, Item, Origin, Value};
 use crate::inverse::Data;
-use crate::table::{Table, Wanted};
+use crate::table::{Wanted, read_in_blocks};
 use crate::{
     CheckSettings, Constant, LossSettings, NetworkSettings, PointSettings, ProblemBuilder,
     ProblemError, Reference, Tolerance, TrainSettings, read,
@@ -136,10 +136,15 @@ impl Problem {
         document.to_toml()
     }
 
-    /// The points of a CSV file with a column for each coordinate. All must lie in the domain.
-    pub fn read_points(&self, path: impl AsRef<Path>) -> Result<Points, ProblemError> {
+    /// Gives `visit` the points of a CSV file with a column for each coordinate, a block at a time.
+    /// They can be trusted only once this has returned, and all then lie in the domain.
+    pub fn read_points<E: From<ProblemError>>(
+        &self,
+        path: impl AsRef<Path>,
+        visit: impl FnMut(Points) -> Result<(), E>,
+    ) -> Result<(), E> {
         let wanted = Wanted { names: self.names(), domain: &self.domain, fields: &[] };
-        Ok(Table::read(path.as_ref(), wanted)?.points)
+        read_in_blocks(path.as_ref(), wanted, None, visit).map(drop)
     }
 
     /// A builder that starts from this problem.

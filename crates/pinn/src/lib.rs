@@ -14,7 +14,8 @@
 //! # Ok::<(), pinn::Error>(())
 //! ```
 //!
-//! [`Study`] runs many seeds and saves them. [`candle`] serves a training loop of your own. Work
+//! [`Study`] runs many seeds and saves them, and [`stats`] merges saved runs.
+//! [`candle`] serves a training loop of your own. Work
 //! runs on the current rayon pool, and no result depends on its size.
 
 pub mod candle;
@@ -25,8 +26,10 @@ mod memory;
 mod model;
 mod plan;
 mod predict;
+mod record;
 mod solution;
 mod solve;
+mod stats;
 mod store;
 mod study;
 mod summary;
@@ -40,6 +43,8 @@ pub use pinn_loss::{Enclosure, Integral};
 pub use pinn_problem::{HolderOf, Keep, Optimizer, Precision, Problem, ProblemBuilder};
 pub use pinn_train::{Stop, Training};
 pub use predict::{Prediction, Where};
+pub use record::Record;
 pub use solution::Solution;
 pub use solve::{Progress, solve, solve_seed};
+pub use stats::{Group, LeftOut, Survey, stats};
 pub use study::{Destination, Outcome, Run, Study};

@@ -1,52 +1,118 @@
 //! Runs on disk. A run is a folder with the problem, the model, its points and the result.
 
-use std::fs;
-use std::io::{ErrorKind, Write};
+use std::fs::{self, File, TryLockError};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use pinn_loss::Collocation;
 use pinn_problem::Problem;
-use serde::Serialize;
 use tempfile::NamedTempFile;
 
-use crate::{Error, Solution};
+use crate::{Error, Record, Run, Solution};
 
-const PROBLEM_FILE: &str = "problem.toml";
-const MODEL_FILE: &str = "model.safetensors";
+pub(crate) const SEED_PREFIX: &str = "seed-";
+pub(crate) const PROBLEM_FILE: &str = "problem.toml";
+pub(crate) const MODEL_FILE: &str = "model.safetensors";
+pub(crate) const RESULT_FILE: &str = "result.json";
+/// The key of the result that holds the problem as it was given, if training changes it.
+pub(crate) const STARTED_FROM: &str = "started_from";
 const POINTS_FILE: &str = "points.safetensors";
-const RESULT_FILE: &str = "result.json";
+/// It stays after the run: two processes could each lock a different file if it were removed.
+const LOCK_FILE: &str = ".lock";
 
 /// Whether `folder` holds a trained model, which must not be lost by accident.
 pub(crate) fn holds_model(folder: &Path) -> bool {
     folder.join(MODEL_FILE).exists()
 }
 
-/// A file beside `path` that can take its place at once.
-pub(crate) fn draft_of(path: &Path) -> Result<NamedTempFile, Error> {
-    let folder = path.parent().unwrap_or(Path::new("."));
-    // A temporary file is private by default, and this one is to become an ordinary file.
-    tempfile::Builder::new()
-        .make_in(folder, |path| fs::File::create_new(path))
-        .map_err(Error::writing(path))
+/// Refuses a folder that holds a trained model.
+pub(crate) fn refuse_taken(folder: &Path) -> Result<(), Error> {
+    let cause = "holds a run already; choose another folder, or pass --force to replace it";
+    if holds_model(folder) { Err(Error::file(folder, cause)) } else { Ok(()) }
 }
 
-/// Writes every file in full before any replaces an older one, so a full disk loses nothing.
-fn write_together(folder: &Path, files: &[(String, Vec<u8>)]) -> Result<(), Error> {
-    fs::create_dir_all(folder).map_err(Error::writing(folder))?;
-    let mut drafts = Vec::new();
-    for (name, bytes) in files {
-        let path = folder.join(name);
-        let mut draft = draft_of(&path)?;
-        draft
-            .write_all(bytes)
-            .and_then(|()| draft.as_file().sync_all())
-            .map_err(Error::writing(&path))?;
-        drafts.push((draft, path));
+/// A file that has been written in full beside its place. If it is dropped, it is removed.
+pub(crate) struct Draft {
+    file: NamedTempFile,
+    path: PathBuf,
+}
+
+pub(crate) fn draft_of(
+    path: &Path,
+    write: impl FnOnce(&File) -> io::Result<()>,
+) -> Result<Draft, Error> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    // A temporary file is private by default, and this one is to become an ordinary file.
+    let file = tempfile::Builder::new()
+        .make_in(folder, |path| File::create_new(path))
+        .map_err(Error::writing(path))?;
+    write(file.as_file()).and_then(|()| file.as_file().sync_all()).map_err(Error::writing(path))?;
+    Ok(Draft { file, path: path.to_owned() })
+}
+
+impl Draft {
+    /// Takes the place of whatever is there, at once.
+    pub fn commit(self) -> Result<(), Error> {
+        let Self { file, path } = self;
+        file.persist(&path).map(drop).map_err(|failure| Error::writing(&path)(failure.error))
     }
-    let replace = |(draft, path): (NamedTempFile, PathBuf)| {
-        draft.persist(&path).map(drop).map_err(|failure| Error::writing(&path)(failure.error))
-    };
-    drafts.into_iter().try_for_each(replace)
+}
+
+/// The folder of a run, which no other process can claim until this is dropped or its process dies.
+pub(crate) struct Claim {
+    folder: PathBuf,
+    may_replace: bool,
+    _lock: File,
+}
+
+impl Claim {
+    pub fn new(folder: &Path, may_replace: bool) -> Result<Self, Error> {
+        fs::create_dir_all(folder).map_err(Error::writing(folder))?;
+        let lock = File::options().append(true).create(true).open(folder.join(LOCK_FILE));
+        let lock = lock.map_err(Error::writing(folder))?;
+        // Some network file systems have no locks. There, only the look before saving protects a run.
+        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+            return Err(Error::file(
+                folder,
+                "another process is working on this run; wait for it, or choose another seed or folder",
+            ));
+        }
+        let claim = Self { folder: folder.to_owned(), may_replace, _lock: lock };
+        claim.refuse_taken().map(|()| claim)
+    }
+
+    fn refuse_taken(&self) -> Result<(), Error> {
+        if self.may_replace { Ok(()) } else { refuse_taken(&self.folder) }
+    }
+
+    /// Writes a run of `problem`: its result, and the model if there is one.
+    pub fn save_run(&self, problem: &Problem, run: &Run) -> Result<(), Error> {
+        let Record(mut result) = Record::of(run);
+        if !problem.fit().is_empty() {
+            result[STARTED_FROM] = problem.to_toml_with_copies().0.into();
+        }
+        let solution = run.solution.as_ref();
+        let mut files = solution.map_or_else(|| Ok(problem_files(problem)), Solution::files)?;
+        files.push((RESULT_FILE.into(), format!("{result:#}").into_bytes()));
+        self.write(&files)
+    }
+
+    /// Every file is written in full before an older one goes, so a full disk loses nothing. The
+    /// old model goes first and the new one comes last, so a model never lies among another's files.
+    fn write(&self, files: &[(String, Vec<u8>)]) -> Result<(), Error> {
+        let draft = |(name, bytes): &(String, Vec<u8>)| {
+            draft_of(&self.folder.join(name), |mut file| file.write_all(bytes))
+        };
+        let mut drafts = files.iter().map(draft).collect::<Result<Vec<_>, _>>()?;
+        drafts.sort_by_key(|draft| draft.path.ends_with(MODEL_FILE));
+        self.refuse_taken()?;
+        for path in [MODEL_FILE, RESULT_FILE, POINTS_FILE].map(|name| self.folder.join(name)) {
+            if path.exists() {
+                fs::remove_file(&path).map_err(Error::writing(&path))?;
+            }
+        }
+        drafts.into_iter().try_for_each(Draft::commit)
+    }
 }
 
 /// The problem and a copy of what it refers to, so that the run is whole wherever it goes.
@@ -54,19 +120,6 @@ fn problem_files(problem: &Problem) -> Vec<(String, Vec<u8>)> {
     let (text, copies) = problem.to_toml_with_copies();
     let copies = copies.into_iter().map(|(name, bytes)| (name, bytes.to_vec()));
     copies.chain([(PROBLEM_FILE.into(), text.into_bytes())]).collect()
-}
-
-/// Writes a run: its result, and the model if there is one.
-pub(crate) fn save_run(
-    folder: &Path,
-    problem: &Problem,
-    solution: Option<&Solution>,
-    result: &impl Serialize,
-) -> Result<(), Error> {
-    let result = serde_json::to_vec_pretty(result).map_err(|cause| Error::file(folder, cause))?;
-    let mut files = vec![(RESULT_FILE.into(), result)];
-    files.extend(solution.map_or_else(|| Ok(problem_files(problem)), Solution::files)?);
-    write_together(folder, &files)
 }
 
 impl Solution {
@@ -79,10 +132,10 @@ impl Solution {
                 "holds a run already; remove it, or save to another folder",
             ));
         }
-        write_together(folder, &self.files()?)
+        let files = self.files()?;
+        Claim::new(folder, false)?.write(&files)
     }
 
-    /// The model comes last: a folder that holds one is a whole run.
     fn files(&self) -> Result<Vec<(String, Vec<u8>)>, Error> {
         let mut files = problem_files(&self.problem);
         if let Some(points) = &self.points {

@@ -13,10 +13,11 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use crate::plan::Plan;
 use crate::solve::{self, Observer};
-use crate::{Error, Progress, Solution, memory, store};
+use crate::store::{self, Claim};
+use crate::{Error, Progress, Record, Solution, memory};
 
 /// The most seeds in one study.
-const MAX_SEEDS: u64 = 100_000;
+pub(crate) const MAX_SEEDS: u64 = 100_000;
 
 /// Where runs are saved, each as `seed-N`.
 #[derive(Clone, Debug)]
@@ -102,8 +103,11 @@ impl<'a> Study<'a> {
         }
         let (plan, threads) = (Plan::new(self.problem)?, rayon::current_num_threads());
         let workers = memory::seeds_that_fit(&plan, threads.min(self.seeds.clone().count()))?;
-        let folder =
-            self.destination.as_ref().map(|destination| self.claim(destination)).transpose()?;
+        let folder = self
+            .destination
+            .as_ref()
+            .map(|destination| self.make_folder(destination))
+            .transpose()?;
 
         let queue = Mutex::new(self.seeds.clone());
         let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
@@ -116,37 +120,40 @@ impl<'a> Study<'a> {
             if workers == 1 { work() } else { on_separate_pools(workers, threads, work)? };
         runs.sort_by_key(|run| run.seed);
 
-        let checks: Vec<&Check> =
-            runs.iter().filter(|run| run.failure.is_none()).flat_map(|run| &run.check).collect();
-        let statistics =
-            Statistics::of(&checks, runs.iter().filter(|run| run.failure.is_some()).count());
+        let statistics = Record::statistics(&runs.iter().map(Record::of).collect::<Vec<_>>());
         Ok(Outcome { runs, statistics })
     }
 
-    /// Makes the folder, so that a run cannot be trained and then have nowhere to go.
-    fn claim(&self, destination: &Destination) -> Result<PathBuf, Error> {
+    /// Refuses before any seed is trained, if one would have nowhere to go.
+    fn make_folder(&self, destination: &Destination) -> Result<PathBuf, Error> {
         let folder = match destination {
             Destination::NewFolder(name) => return new_folder(name),
-            Destination::Folder(folder) | Destination::Replace(folder) => folder,
+            Destination::Folder(folder) => {
+                self.seeds
+                    .clone()
+                    .try_for_each(|seed| store::refuse_taken(&run_path(folder, seed)))?;
+                folder
+            }
+            Destination::Replace(folder) => folder,
         };
-        let mut paths = self.seeds.clone().map(|seed| run_path(folder, seed));
-        if let (Destination::Folder(_), Some(taken)) =
-            (destination, paths.find(|path| store::holds_model(path)))
-        {
-            return Err(Error::file(
-                &taken,
-                "holds a run already; choose another folder, or pass --force to replace it",
-            ));
-        }
         fs::create_dir_all(folder).map_err(Error::writing(folder))?;
-        store::draft_of(&run_path(folder, *self.seeds.start()))?;
         Ok(folder.clone())
     }
 
     fn run_seed(&self, plan: &Plan, seed: u64, folder: Option<&Path>) -> Run {
         let path = folder.map(|folder| run_path(folder, seed));
         let mut run = Run { seed, path, solution: None, check: None, failure: None };
-        match solve::run(plan, seed, self.observer) {
+        if let Err(error) = self.fill_and_save(plan, &mut run) {
+            (run.path, run.failure) = (None, Some(error));
+        }
+        run
+    }
+
+    /// An error is one of saving. Any other is recorded in `run`.
+    fn fill_and_save(&self, plan: &Plan, run: &mut Run) -> Result<(), Error> {
+        let may_replace = matches!(self.destination, Some(Destination::Replace(_)));
+        let claim = run.path.as_ref().map(|path| Claim::new(path, may_replace)).transpose()?;
+        match solve::run(plan, run.seed, self.observer) {
             Ok(solution) => {
                 match self.check.then(|| solution.check()).transpose() {
                     Ok(check) => run.check = check,
@@ -158,12 +165,9 @@ impl<'a> Study<'a> {
         }
         // A failure is recorded, but never in place of a model.
         run.path.take_if(|path| run.solution.is_none() && store::holds_model(path));
-        if let Some(path) = &run.path
-            && let Err(error) = store::save_run(path, self.problem, run.solution.as_ref(), &run)
-        {
-            (run.path, run.failure) = (None, Some(error));
-        }
-        run
+        claim
+            .filter(|_| run.path.is_some())
+            .map_or(Ok(()), |claim| claim.save_run(self.problem, run))
     }
 }
 
@@ -188,7 +192,7 @@ fn on_separate_pools(
 }
 
 fn run_path(folder: &Path, seed: u64) -> PathBuf {
-    folder.join(format!("seed-{seed}"))
+    folder.join(format!("{}{seed}", store::SEED_PREFIX))
 }
 
 fn new_folder(name: &Path) -> Result<PathBuf, Error> {

@@ -2,18 +2,22 @@
 
 use std::fmt;
 
-use pinn_eval::Short;
+use pinn_eval::{Short, Statistics};
 use pinn_problem::Keep;
-use pinn_train::Training;
+use pinn_train::{Stop, Training};
+use serde::Deserialize;
 
-use crate::{Outcome, Run};
+use crate::{Outcome, Record, Run};
 
 impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.runs[..] {
-            [run] => write!(f, "{run}"),
-            _ => self.write_table(f),
+        if let [run] = &self.runs[..] {
+            return write!(f, "{run}");
         }
+        let runs: Vec<Record> = self.runs.iter().map(Record::of).collect();
+        write!(f, "{}", Table { runs: &runs, statistics: &self.statistics })?;
+        let folder = self.runs.iter().find_map(|run| run.path.as_ref()?.parent());
+        folder.iter().try_for_each(|folder| write!(f, "\n  saved        {}", folder.display()))
     }
 }
 
@@ -43,39 +47,31 @@ fn kept(training: &Training) -> String {
     }
 }
 
-impl Outcome {
-    fn write_table(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "seed  verdict      steps  seconds      loss  estimate  largest error  relative L2  stop"
-        )?;
-        for run in &self.runs {
-            let (Some(training), None) = (run.training(), &run.failure) else {
-                write!(f, "\n{:>4}  failed", run.seed)?;
-                continue;
-            };
-            let check = run.check.as_ref();
-            let cell = |figure: Option<f64>| {
-                figure.map_or("-".to_string(), |figure| Short(figure).to_string())
-            };
-            let verdict = check.map_or("-".to_string(), |check| check.verdict.to_string());
-            let estimate = cell(check.and_then(|check| Some(check.estimate.as_ref()?.worst.max)));
-            let error = check.and_then(|check| Some(&check.error.as_ref()?.worst));
-            let (max, relative) = (cell(error.map(|e| e.max)), cell(error.map(|e| e.relative_l2)));
-            let (Training { steps, seconds, stop, .. }, loss) = (training, Short(training.loss));
-            write!(
-                f,
-                "\n{:>4}  {verdict:9}  {steps:>7}  {seconds:>7.2}  {loss:>8}  {estimate:>8}  {max:>13}  {relative:>11}  {stop}",
-                run.seed
-            )?;
-        }
-        write!(
-            f,
-            "\n\n  seeds        {}, of which {} failed",
-            self.runs.len(),
-            self.statistics.failed
-        )?;
-        let statistics = &self.statistics;
+/// A line for each seed, and their statistics.
+pub(crate) struct Table<'a> {
+    pub runs: &'a [Record],
+    pub statistics: &'a Statistics,
+}
+
+/// The title of each column of figures, and where a record holds it.
+const FIGURES: [(&str, &str); 5] = [
+    ("loss", "/training/loss"),
+    ("bound", "/check/bound/upper"),
+    ("estimate", "/check/estimate/max"),
+    ("largest error", "/check/error/max"),
+    ("relative L2", "/check/error/relative_l2"),
+];
+const FIGURE_WIDTH: usize = 8;
+
+impl fmt::Display for Table<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { runs, statistics } = self;
+        write!(f, "seed  verdict      steps  seconds")?;
+        FIGURES.iter().try_for_each(|(title, _)| write!(f, "  {title:>FIGURE_WIDTH$}"))?;
+        write!(f, "  stop")?;
+        runs.iter().try_for_each(|run| write_line(f, run))?;
+
+        write!(f, "\n\n  seeds        {}, of which {} failed", runs.len(), statistics.failed)?;
         for (label, spread) in [
             ("relative L2", statistics.relative_l2),
             ("estimate", statistics.estimate),
@@ -83,21 +79,33 @@ impl Outcome {
         ] {
             spread.iter().try_for_each(|spread| write!(f, "\n  {label:11}  {spread}"))?;
         }
-        if let Some(training) = self.runs.iter().find_map(Run::training) {
-            write!(f, "\n  kept         the {} weights of each seed", training.kept)?;
+        if let Some(kept) = runs.iter().find_map(|run| run.text("/training/kept")) {
+            write!(f, "\n  kept         the {kept} weights of each seed")?;
         }
-        let worst = self
-            .runs
-            .iter()
-            .filter_map(|run| Some((run.seed, run.check.as_ref()?)))
-            .rev()
-            .max_by_key(|(_, check)| check.verdict);
-        if let Some((seed, reason)) =
-            worst.and_then(|(seed, check)| Some((seed, check.reasons.first()?)))
-        {
-            write!(f, "\n  worst        seed {seed}: {reason}")?;
+        let worst = runs.iter().rev().max_by_key(|run| run.verdict());
+        match worst.and_then(|run| run.seed().zip(run.text("/check/reasons/0"))) {
+            Some((seed, reason)) => write!(f, "\n  worst        seed {seed}: {reason}"),
+            None => Ok(()),
         }
-        let folder = self.runs.iter().find_map(|run| run.path.as_ref()?.parent());
-        folder.iter().try_for_each(|folder| write!(f, "\n  saved        {}", folder.display()))
+    }
+}
+
+fn write_line(f: &mut fmt::Formatter<'_>, run: &Record) -> fmt::Result {
+    write!(f, "\n{:>4}", run.seed().unwrap_or_default())?;
+    if run.failure().is_some() {
+        return write!(f, "  failed");
+    }
+    let cell = |pointer, spell: fn(f64) -> String| run.figure(pointer).map_or("-".into(), spell);
+    let verdict = run.text("/check/verdict").unwrap_or("-");
+    let steps = cell("/training/steps", |steps| steps.to_string());
+    let seconds = cell("/training/seconds", |seconds| format!("{seconds:.2}"));
+    write!(f, "  {verdict:9}  {steps:>7}  {seconds:>7}")?;
+    for (title, pointer) in FIGURES {
+        let figure = cell(pointer, |figure| Short(figure).to_string());
+        write!(f, "  {figure:>width$}", width = title.len().max(FIGURE_WIDTH))?;
+    }
+    match Stop::deserialize(&run.0["training"]["stop"]) {
+        Ok(stop) => write!(f, "  {stop}"),
+        Err(_) => write!(f, "  {}", run.text("/training/stop").unwrap_or("-")),
     }
 }

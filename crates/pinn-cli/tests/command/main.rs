@@ -1,10 +1,13 @@
 //! The `pinn` binary, as scripts and people use it.
 
 mod bad_input;
+mod help;
 mod loss;
+mod predict;
 mod reference;
 mod runs;
 mod saved_earlier;
+mod stats;
 mod weights;
 
 use std::fs;
@@ -51,12 +54,14 @@ impl Folder {
         self.0.path().join(name)
     }
 
+    fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_pinn"));
+        command.current_dir(&self.0).args(arguments);
+        command
+    }
+
     fn run(&self, arguments: &[&str]) -> Ended {
-        let output = Command::new(env!("CARGO_BIN_EXE_pinn"))
-            .current_dir(&self.0)
-            .args(arguments)
-            .output()
-            .unwrap();
+        let output = self.command(arguments).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Ended {
             status: output.status.code().unwrap(),

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use super::number::number;
 use super::rows::{Row, Rows};
+use super::window::Window;
 use super::{Fault, Wanted};
 use crate::error::excerpt;
 
@@ -24,10 +25,10 @@ pub struct Header<'a> {
 
 impl<'a> Header<'a> {
     /// The first row that names the columns and has numbers below it: a title may name them too.
-    pub fn find(text: &str, wanted: Wanted<'a>) -> Result<Self, Fault> {
+    pub fn find(window: &Window, wanted: Wanted<'a>) -> Result<Self, Fault> {
         let mut candidates = Vec::new();
         for separator in SEPARATORS {
-            let mut rows = Rows::new(text, separator);
+            let mut rows = Rows::new(window, separator);
             for _ in 0..HEADER_ROWS {
                 let Some(row) = rows.next() else { break };
                 candidates.extend(Self::of(row, separator, wanted));
@@ -37,13 +38,13 @@ impl<'a> Header<'a> {
         let rank = |header: &Self| {
             (
                 header.separator == b' ',
-                !header.has_numbers_below(text),
+                !header.has_numbers_below(window),
                 header.line,
                 Reverse(header.width),
             )
         };
         let header =
-            candidates.into_iter().min_by_key(rank).ok_or_else(|| missing(text, wanted))?;
+            candidates.into_iter().min_by_key(rank).ok_or_else(|| missing(&window.text, wanted))?;
         match wanted.all().zip(&header.columns).find(|(_, found)| found.len() > 1) {
             Some((name, _)) => Err(Fault::new(
                 format!("row {}: several columns are named `{name}`", header.line),
@@ -82,15 +83,15 @@ impl<'a> Header<'a> {
         self.columns.iter().map(|found| found.first().copied())
     }
 
-    /// Gives `visit` each row that should hold numbers, until it fails.
+    /// Gives `visit` each row that should hold numbers, until it fails. Says how much text they took.
     pub fn each_row_below<E>(
         &self,
-        text: &str,
+        window: &Window,
         mut visit: impl FnMut(Row) -> Result<(), E>,
-    ) -> Result<(), E> {
-        let (mut rows, mut is_first) = (Rows::new(text, self.separator), true);
+    ) -> Result<usize, E> {
+        let (mut rows, mut is_first) = (Rows::new(window, self.separator), window.is_first);
         while let Some(row) = rows.next() {
-            if row.offset <= self.offset {
+            if window.is_first && row.offset <= self.offset {
                 continue;
             }
             let is_skipped = row.is_remark() || std::mem::take(&mut is_first) && self.is_units(row);
@@ -98,11 +99,11 @@ impl<'a> Header<'a> {
                 visit(row)?;
             }
         }
-        Ok(())
+        Ok(rows.used)
     }
 
-    fn has_numbers_below(&self, text: &str) -> bool {
-        let first = self.each_row_below(text, |row| Err(number(row.cell(self.columns[0][0]))));
+    fn has_numbers_below(&self, window: &Window) -> bool {
+        let first = self.each_row_below(window, |row| Err(number(row.cell(self.columns[0][0]))));
         first != Err(None)
     }
 

@@ -3,7 +3,10 @@
 mod header;
 mod number;
 mod rows;
+mod window;
 
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
 use pinn_expr::Names;
@@ -12,6 +15,7 @@ use pinn_geometry::{Domain, Points};
 use self::header::Header;
 use self::number::{Marks, number, unrounded};
 use self::rows::Row;
+use self::window::Window;
 use crate::error::excerpt;
 use crate::read::shortest;
 use crate::{MAX_POINTS, ProblemError};
@@ -51,54 +55,80 @@ impl Fault {
     fn new(message: impl Into<String>, help: impl Into<String>) -> Self {
         Self { message: message.into(), help: help.into() }
     }
+
+    fn in_file(self, path: &Path) -> ProblemError {
+        ProblemError::new(format!("{}: {}", path.display(), self.message), self.help)
+    }
+}
+
+impl From<io::Error> for Fault {
+    fn from(error: io::Error) -> Self {
+        Self::new(error.to_string(), "give the path of a CSV file")
+    }
 }
 
 impl Table {
     pub fn read(path: &Path, wanted: Wanted) -> Result<Self, ProblemError> {
-        let parse = |bytes: Vec<u8>| {
-            let (points, known) = parse(&encoding_rs::UTF_8.decode(&bytes).0, wanted)?;
-            Ok(Self { bytes, points, known })
-        };
-        std::fs::read(path)
-            .map_err(|error| Fault::new(error.to_string(), "give the path of a CSV file"))
-            .and_then(parse)
-            .map_err(|Fault { message, help }| {
-                ProblemError::new(format!("{}: {message}", path.display()), help)
-            })
+        let (mut points, mut bytes) = (Points::new(wanted.domain.dimension()), Vec::new());
+        let known = read_in_blocks(path, wanted, Some(&mut bytes), |block| {
+            points.extend(&block);
+            Ok::<_, ProblemError>(())
+        })?;
+        Ok(Self { bytes, points, known })
     }
 }
 
-fn parse(text: &str, wanted: Wanted) -> Result<(Points, Known), Fault> {
-    let header = Header::find(text, wanted)?;
+/// Gives `visit` the points a block at a time. A fault may still come after the last block.
+pub(crate) fn read_in_blocks<E: From<ProblemError>>(
+    path: &Path,
+    wanted: Wanted,
+    copy: Option<&mut Vec<u8>>,
+    mut visit: impl FnMut(Points) -> Result<(), E>,
+) -> Result<Known, E> {
+    let located = |fault: Fault| fault.in_file(path);
+    let mut file = Copying { file: File::open(path).map_err(|e| located(e.into()))?, copy };
+    let mut window = Window::first(&mut file).map_err(located)?;
+    let header = Header::find(&window, wanted).map_err(located)?;
     let mut body = Body {
         wanted,
         header: &header,
+        rows: 0,
         coordinates: Vec::new(),
         known: vec![Vec::new(); wanted.fields.len()],
         marks: Marks::default(),
         outside: None,
     };
-    header.each_row_below(text, |row| body.add(row))?;
-    let Body { coordinates, known, marks, outside, .. } = body;
-    // A misread number explains a point outside, so it is reported first.
-    marks.verify()?;
-    outside.map_or(Ok(()), Err)?;
-    if coordinates.is_empty() {
-        return Err(Fault::new(
-            "there are no numbers below the header",
-            "add a row for each point",
-        ));
+    loop {
+        let used = header.each_row_below(&window, |row| body.add(row)).map_err(located)?;
+        let coordinates = std::mem::take(&mut body.coordinates);
+        visit(Points::from_rows(wanted.domain.dimension(), coordinates))?;
+        if window.is_last {
+            return Ok(body.finish().map_err(located)?);
+        }
+        window.advance(used, &mut file).map_err(located)?;
     }
-    if !known.is_empty() && known.iter().all(Vec::is_empty) {
-        return Err(Fault::new("every cell of every field is empty", "fill in the known values"));
+}
+
+/// A file that keeps a copy of what is read from it, if there is room for one.
+struct Copying<'a> {
+    file: File,
+    copy: Option<&'a mut Vec<u8>>,
+}
+
+impl Read for Copying<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.file.read(buffer)?;
+        self.copy.iter_mut().for_each(|copy| copy.extend_from_slice(&buffer[..count]));
+        Ok(count)
     }
-    Ok((Points::from_rows(wanted.domain.dimension(), coordinates), known))
 }
 
 /// The rows below the header, as far as they have been read.
 struct Body<'a> {
     wanted: Wanted<'a>,
     header: &'a Header<'a>,
+    rows: usize,
+    /// Of the points that have not been handed on.
     coordinates: Vec<f64>,
     known: Known,
     marks: Marks,
@@ -111,7 +141,8 @@ impl Body<'_> {
         check_shape(row, self.header.width)?;
         let (wanted, start) = (self.wanted, self.coordinates.len());
         let bounds = wanted.domain.bounds();
-        let index = start / bounds.len();
+        let index = self.rows;
+        self.rows += 1;
         if index == MAX_POINTS {
             return Err(Fault::new(format!("there are more than {MAX_POINTS} rows"), "use fewer"));
         }
@@ -131,6 +162,21 @@ impl Body<'_> {
             self.outside = Some(outside(row, point, wanted));
         }
         Ok(())
+    }
+
+    fn finish(self) -> Result<Known, Fault> {
+        // A misread number explains a point outside, so it is reported first.
+        self.marks.verify()?;
+        self.outside.map_or(Ok(()), Err)?;
+        if self.rows == 0 {
+            let help = "add a row for each point";
+            return Err(Fault::new("there are no numbers below the header", help));
+        }
+        if !self.known.is_empty() && self.known.iter().all(Vec::is_empty) {
+            let help = "fill in the known values";
+            return Err(Fault::new("every cell of every field is empty", help));
+        }
+        Ok(self.known)
     }
 }
 

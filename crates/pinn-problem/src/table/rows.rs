@@ -2,9 +2,13 @@
 
 use csv::{Reader, ReaderBuilder, StringRecord};
 
-/// The rows of a text that hold anything. One buffer serves them all.
+use super::window::Window;
+
+/// The whole rows of a window that hold anything. One buffer serves them all.
 pub struct Rows<'a> {
-    text: &'a str,
+    /// How much of the text has been read.
+    pub used: usize,
+    window: &'a Window,
     reader: Reader<&'a [u8]>,
     record: StringRecord,
     separator: u8,
@@ -15,23 +19,28 @@ pub struct Rows<'a> {
 pub struct Row<'a> {
     /// Where it starts in the text, or at an empty line above.
     pub offset: usize,
-    text: &'a str,
+    window: &'a Window,
     end: usize,
     record: &'a StringRecord,
     is_aligned: bool,
 }
 
 impl<'a> Rows<'a> {
-    pub fn new(text: &'a str, separator: u8) -> Self {
+    pub fn new(window: &'a Window, separator: u8) -> Self {
         let mut builder = ReaderBuilder::new();
         builder.has_headers(false).flexible(true).delimiter(separator);
-        let reader = builder.from_reader(text.as_bytes());
-        Self { text, reader, record: StringRecord::new(), separator }
+        let reader = builder.from_reader(window.text.as_bytes());
+        Self { used: 0, window, reader, record: StringRecord::new(), separator }
     }
 
     pub fn next(&mut self) -> Option<Row<'_>> {
         // Text that is valid UTF-8, with rows of any length, has no errors to drop.
         while self.reader.read_record(&mut self.record).ok()? {
+            let end = self.reader.position().byte() as usize;
+            if end == self.window.text.len() && !self.window.is_last {
+                return None;
+            }
+            self.used = end;
             if self.record.as_slice().trim().is_empty() {
                 continue;
             }
@@ -47,9 +56,16 @@ impl<'a> Rows<'a> {
                 self.record.set_position(position);
             }
             let offset = self.record.position()?.byte() as usize;
-            let end = self.reader.position().byte() as usize;
-            return Some(Row { offset, text: self.text, end, record: &self.record, is_aligned });
+            return Some(Row {
+                offset,
+                window: self.window,
+                end,
+                record: &self.record,
+                is_aligned,
+            });
         }
+        // Only line ends are left, and the last may be half of one.
+        self.used = self.window.text.strip_suffix('\r').unwrap_or(&self.window.text).len();
         None
     }
 }
@@ -81,15 +97,13 @@ impl<'a> Row<'a> {
 
     /// Whether a stray quotation mark has made later lines a part of it.
     pub fn swallows_lines(self) -> bool {
-        let quotes = || self.text[self.offset..self.end].matches('"').count();
+        let quotes = || self.window.text[self.offset..self.end].matches('"').count();
         self.record.as_slice().trim_end().contains(['\n', '\r'])
             && (self.is_remark() || quotes() % 2 == 1)
     }
 
-    /// Its line in the file, counted from 1. This reads all the text above it.
+    /// Its line in the file, counted from 1. This reads all the window above it.
     pub fn line(self) -> usize {
-        let from_here = self.text[self.offset..].trim_start_matches(['\r', '\n']);
-        let above = &self.text[..self.text.len() - from_here.len()];
-        1 + above.matches(['\r', '\n']).count() - above.matches("\r\n").count()
+        self.window.line_at(self.offset)
     }
 }

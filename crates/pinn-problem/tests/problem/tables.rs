@@ -1,6 +1,6 @@
 use std::fs;
 
-use pinn_problem::Problem;
+use pinn_problem::{Problem, ProblemError};
 
 use crate::{LINE, ROD, read};
 
@@ -82,7 +82,12 @@ fn a_lone_word_below_the_header_is_a_unit_only_if_it_looks_like_one() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let points = |csv| {
         fs::write(&file, csv).unwrap();
-        read(LINE, &[]).read_points(&file).map(|points| points.len()).ok()
+        let mut count = 0;
+        let outcome = read(LINE, &[]).read_points(&file, |points| {
+            count += points.len();
+            Ok::<_, ProblemError>(())
+        });
+        outcome.ok().map(|()| count)
     };
     assert_eq!(points("x\nmm\n0.5\n"), Some(1));
     assert_eq!(points("x\nabc\n0.5\n"), None);
@@ -102,4 +107,27 @@ fn a_problem_with_a_reference_reads_back_from_any_folder() {
     ] {
         assert_eq!(again.reference().unwrap().known(0), [(0, 3.0)]);
     }
+}
+
+#[test]
+fn a_long_file_reads_the_same_wherever_it_is_cut_into_parts() {
+    // Each shift moves the cut at 1 MiB to another byte of a row.
+    let row = "1,0,25,\"é\r\nµ\"\r\n";
+    let rows = (1 << 20) / row.len() + 100;
+    for shift in 0..row.len() {
+        let csv = format!("x,t,u,note{}\r\n{}", "_".repeat(shift), row.repeat(rows));
+        let problem = with_reference(PAIR, &csv).unwrap();
+        let known = problem.reference().unwrap().known(0);
+        assert!(known.iter().copied().eq((0..rows).map(|index| (index, 25.0))), "{shift}");
+        let message = with_reference(PAIR, &(csv + "9,0,1")).unwrap_err();
+        assert!(message.contains(&format!("row {}: x = 9", 2 * rows + 2)), "{shift}: {message}");
+    }
+}
+
+#[test]
+fn empty_rows_may_fill_megabytes_but_one_row_may_not() {
+    let csv = format!("x,t,u\r\n1,0,5\r\n{}9,0,6", "\r\n".repeat(1_500_000));
+    assert!(with_reference(PAIR, &csv).unwrap_err().contains("row 1500003: x = 9"));
+    let csv = format!("x,t,u\n1,0,5\n1,0,\"5\n{}", "1,0,5\n".repeat(400_000));
+    assert!(with_reference(PAIR, &csv).unwrap_err().contains("row 3 is longer than 1 MiB"));
 }
