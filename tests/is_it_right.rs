@@ -99,7 +99,7 @@ fn verdicts_follow_the_tolerance() {
     let verdict =
         |problem: ProblemBuilder| check(problem, "x*(1 - x)/2 + 1e-4*sin(20*pi*x)").verdict;
     let problem = || poisson("-u_xx = 1");
-    assert_eq!(verdict(problem().tolerance(2e-3)), Verdict::Plausible);
+    assert_eq!(verdict(problem().tolerance(2e-3)), Verdict::Proved);
     assert_eq!(verdict(problem().tolerance(5e-4)), Verdict::Doubtful);
     assert_eq!(verdict(problem().tolerance(5e-4).exact("x*(1 - x)/2")), Verdict::Wrong);
 }

@@ -21,7 +21,7 @@ fn the_readme_problem_is_solved_to_its_tolerance() {
     let solution = pinn::solve(&problem).unwrap();
     assert_eq!(
         (solution.training().unwrap().stop, solution.check().unwrap().verdict),
-        (Stop::Tolerance, Verdict::Plausible)
+        (Stop::Tolerance, Verdict::Proved)
     );
     let values = solution.eval("u", &[[0.125], [0.375]]).unwrap();
     assert!((values[0] - 1.0).abs() < 1e-8 && (values[1] + 1.0).abs() < 1e-8);
@@ -34,7 +34,7 @@ fn the_other_example_problems_meet_their_tolerance() {
         let problem = Problem::from_file(format!("examples/problems/{name}.toml"), &[]).unwrap();
         assert_eq!(
             pinn::solve(&problem).unwrap().check().unwrap().verdict,
-            Verdict::Plausible,
+            Verdict::Proved,
             "{name}"
         );
     }

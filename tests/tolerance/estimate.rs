@@ -67,7 +67,7 @@ fn diffusion_may_run_either_way_from_its_own_data() {
         let rod = problem(equation, STRIP, &["u = 1 on boundary", data]);
         check_formula(rod, "1").verdict
     };
-    assert_eq!(verdict("u_t + u_xx/1000 = 0", "u(t=1) = 1"), Verdict::Plausible);
+    assert_eq!(verdict("u_t + u_xx/1000 = 0", "u(t=1) = 1"), Verdict::Proved);
     assert_eq!(verdict("u_t + u_xx/1000 = 0", "u(t=0) = 1"), Verdict::Doubtful);
     assert_eq!(verdict("u*u_xx = 1000*u_t", "u(t=0) = 1"), Verdict::Plausible);
 }

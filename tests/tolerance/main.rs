@@ -4,7 +4,7 @@ mod estimate;
 mod optimizers;
 mod solving;
 
-use pinn::{Check, Problem, ProblemBuilder, Solution, Verdict};
+use pinn::{Check, Problem, ProblemBuilder, Solution};
 
 fn problem(equation: &str, domain: &str, conditions: &[&str]) -> ProblemBuilder {
     Problem::builder(equation).domain(domain).conditions(conditions.to_vec())
@@ -27,7 +27,7 @@ fn honesty(check: &Check) -> f64 {
 fn assert_solved(builder: ProblemBuilder) -> Solution {
     let solution = solve(builder);
     let check = solution.check().unwrap();
-    assert_eq!(check.verdict, Verdict::Plausible, "{check}");
+    assert!(check.verdict.is_met(), "{check}");
     assert!((1.0 / 3.0..10.0).contains(&honesty(&check)), "{check}");
     solution
 }

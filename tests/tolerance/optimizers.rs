@@ -56,7 +56,7 @@ fn auto_falls_back_to_gradient_methods_in_single_precision() {
         .tolerance(1e-3);
     let solution = solve(line.exact("x*(1 - x)"));
     assert!(["adam", "lbfgs"].contains(&solution.training().unwrap().method.as_str()));
-    assert_eq!(solution.check().unwrap().verdict, pinn::Verdict::Plausible);
+    assert!(solution.check().unwrap().verdict.is_met());
 }
 
 #[test]

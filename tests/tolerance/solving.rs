@@ -100,7 +100,7 @@ fn a_field_that_vanishes_is_measured_against_its_scale() {
     );
     let flow = flow.equation("p_y = lap(v)").equation("u_x + v_y = 0").unknowns(["u", "v", "p"]);
     let check = solve(flow.exact_fields(["y*(1 - y)", "0", "-2*x"])).check().unwrap();
-    assert_eq!(check.verdict, Verdict::Plausible, "{check}");
+    assert!(check.verdict.is_met(), "{check}");
 }
 
 #[test]

@@ -3,18 +3,24 @@
 mod comparison;
 mod direction;
 mod estimate;
+mod proof;
 mod residuals;
+mod rival;
+
+use std::sync::OnceLock;
 
 use pinn_expr::{Derivative, Expr, Graph};
 use pinn_geometry::Points;
 use pinn_loss::{Collocation, NotFinite, describe_point};
 use pinn_net::Trial;
 use pinn_problem::{Problem, Tolerance};
+use pinn_symbolic::TrialForm;
 
+use self::proof::Proof;
 use crate::probes::{GRID_POINTS, Probes};
+use crate::proof::{Prover, Refusal};
 use crate::{
-    Bound, Check, CheckError, Corrector, Estimate, FieldEstimate, Fit, Residual, Rule, largest,
-    verdict,
+    Check, CheckError, Corrector, Estimate, FieldEstimate, Fit, Residual, largest, verdict,
 };
 
 /// Above this amplification of its residuals, a problem counts as singular.
@@ -26,7 +32,8 @@ const VANISHING: f64 = 3.0;
 #[derive(Debug)]
 pub struct Checker<'a> {
     problem: &'a Problem,
-    rule: Option<Rule>,
+    /// Made on first use, with the form of a rival.
+    prover: OnceLock<Result<(Prover, TrialForm), Refusal>>,
     interior: Probes,
     conditions: Vec<Probes>,
     periodic: Vec<Points>,
@@ -38,8 +45,6 @@ pub struct Checker<'a> {
 pub struct Estimated {
     /// The equations, then the conditions.
     pub residuals: Vec<Residual>,
-    /// `None` if no rule applies.
-    pub bound: Option<Bound>,
     /// `None` if there is no way to make one.
     pub estimate: Option<Estimate>,
     /// The estimate over what a solver should aim for, for the worst field. That is the tolerance,
@@ -51,6 +56,11 @@ pub struct Estimated {
     pub fit: Fit,
     /// What keeps the figures from being trusted.
     pub(crate) faults: Vec<String>,
+    /// By row of the problem, the largest residual that was seen.
+    sampled_max: Vec<f64>,
+    /// By field, about the error that the tolerance allows.
+    allowed: Vec<f64>,
+    prospect: Option<proof::Prospect>,
 }
 
 /// A trial function, with a graph that holds its formulas and the problem's.
@@ -77,6 +87,11 @@ impl Subject<'_> {
             .collect())
     }
 
+    /// Each of the first `count` fields at `points`.
+    fn values(self, count: usize, points: &Points) -> Result<Vec<Vec<f64>>, CheckError> {
+        self.fields(&(0..count).map(|field| (field, Derivative::VALUE)).collect::<Vec<_>>(), points)
+    }
+
     /// Each of these derivatives of a field at `points`.
     fn fields(
         self,
@@ -91,19 +106,12 @@ impl Subject<'_> {
 }
 
 impl<'a> Checker<'a> {
-    /// Chooses the points and the rule.
+    /// Chooses the points.
     pub fn new(problem: &'a Problem) -> Result<Self, CheckError> {
         let (periodic, corrector) = (Probes::of_periodic(problem), Corrector::new(problem)?);
         let (interior, conditions) =
             (Probes::interior(problem, &corrector.scales().layers), Probes::of_conditions(problem));
-        Ok(Self {
-            problem,
-            rule: Rule::for_problem(problem),
-            interior,
-            conditions,
-            periodic,
-            corrector,
-        })
+        Ok(Self { problem, prover: OnceLock::new(), interior, conditions, periodic, corrector })
     }
 
     /// What the estimates are made with.
@@ -118,7 +126,7 @@ impl<'a> Checker<'a> {
         trained: Option<&Collocation>,
     ) -> Result<Estimated, CheckError> {
         let (subject, mut faults) = (Subject { graph: self.problem.graph(), trial }, Vec::new());
-        let rows = self.residuals(subject, trained, &mut faults)?;
+        let rows = self.residuals(subject, trained, Some(&mut faults))?;
         let sampled_max: Vec<f64> = rows.iter().map(|row| row.sampled_max).collect();
         let errors = if faults.is_empty() { self.errors(trial, &sampled_max)? } else { None };
         faults.extend(self.unresolved(subject));
@@ -136,24 +144,22 @@ impl<'a> Checker<'a> {
         let sensitivity = errors.as_ref().and_then(|errors| errors.sensitivity.as_ref());
         let fit = Fit::of(self.problem, self.corrector.scales(), trial, sensitivity, &mut faults)?;
 
-        let values: Vec<_> = (0..self.problem.names().fields.len())
-            .map(|field| (field, Derivative::VALUE))
-            .collect();
-        let values = subject.fields(&values, &self.interior.points)?;
+        let values = subject.values(self.problem.names().fields.len(), &self.interior.points)?;
         let by_field = errors.iter().flat_map(|errors| &errors.largest).zip(&values).enumerate();
         let (fields, shortfalls): (Vec<_>, Vec<_>) =
             by_field.map(|(field, (&max, values))| self.weigh(field, max, values)).unzip();
         let shortfall = if fields.is_empty() { f64::INFINITY } else { largest(shortfalls) };
-        let estimate = Estimate::of(fields);
-        let allowed = estimate.as_ref().map_or_else(
-            || self.allowed(0, largest(values[0].iter().copied())),
-            |e| e.worst.allowed,
-        );
-        let bound = self.rule.as_ref().map(|rule| rule.apply(&sampled_max, allowed));
+        let allowed = |(field, values): (usize, &Vec<f64>)| {
+            let of_values = || self.allowed(field, largest(values.iter().copied()));
+            fields.get(field).map_or_else(of_values, |estimate| estimate.allowed)
+        };
+        let allowed = values.iter().enumerate().map(allowed).collect();
         Ok(Estimated {
-            residuals: self.in_file_order(rows),
-            bound,
-            estimate,
+            residuals: self.in_file_order(rows, |row| row.sampled_max),
+            estimate: Estimate::of(fields),
+            sampled_max,
+            allowed,
+            prospect: None,
             shortfall,
             is_ill_posed,
             fit,
@@ -193,11 +199,26 @@ impl<'a> Checker<'a> {
 
     /// The whole check, given what [`Checker::estimate`] said of `trial`.
     pub fn conclude(&self, trial: &Trial, mut estimated: Estimated) -> Result<Check, CheckError> {
-        let error = self.true_error(trial, &mut estimated.faults)?;
-        estimated.faults.splice(0..0, std::mem::take(&mut estimated.fit.doubts));
-        let (verdict, reasons) = verdict::decide(estimated.doubts(), error.as_ref());
-        let Estimated { residuals, bound, estimate, fit, .. } = estimated;
-        Ok(Check { verdict, reasons, residuals, bound, estimate, error, fit })
+        // What even a proof does not settle.
+        let mut objections = std::mem::take(&mut estimated.fit.doubts);
+        let error = self.true_error(trial, &mut objections)?;
+        let Proof { residuals, bound, refusal, timed_out } = self.prove(trial, &estimated)?;
+        estimated.faults.extend(self.hidden_peak(&estimated, &residuals));
+        self.set_certified(&mut estimated.residuals, &residuals);
+        let (verdict, reasons) =
+            verdict::decide(objections, estimated.doubts(), bound.as_ref(), error.as_ref());
+        let Estimated { residuals, estimate, fit, .. } = estimated;
+        Ok(Check {
+            verdict,
+            reasons,
+            residuals,
+            bound,
+            unproved: refusal,
+            timed_out,
+            estimate,
+            error,
+            fit,
+        })
     }
 
     /// The largest error that the tolerance allows in a field of this magnitude.

@@ -7,7 +7,8 @@ use std::ops::Range;
 use pinn_expr::{Derivative, Expr, Graph, Number};
 use pinn_geometry::{Domain, Rng};
 use pinn_net::{NetError, Network, Shape};
-use pinn_symbolic::TrialForm;
+use pinn_problem::{Problem, Scales};
+use pinn_symbolic::{Activation, TrialForm};
 
 /// Added to each axis's wave number: any function needs some waves along every axis.
 const MARGIN: f64 = 4.0;
@@ -42,6 +43,19 @@ pub fn scaled_outputs(graph: &mut Graph, sizes: &[f64]) -> Vec<Expr> {
         graph.mul(size, net)
     };
     sizes.iter().enumerate().map(scaled).collect()
+}
+
+/// Sines of the centred coordinates, shifted and scaled to each field.
+pub fn wave_form(problem: &mut Problem, scales: &Scales) -> TrialForm {
+    let domain = problem.domain().clone();
+    let graph = problem.scope_mut().graph_mut();
+    let (inputs, mut outputs) =
+        (centred_coordinates(graph, &domain), scaled_outputs(graph, &scales.sizes));
+    for (output, &offset) in outputs.iter_mut().zip(&scales.offsets) {
+        let offset = literal(graph, offset);
+        *output = graph.add(offset, *output);
+    }
+    TrialForm { dimension: inputs.len(), inputs, outputs, activation: Activation::Sin }
 }
 
 /// One hidden layer of sines, with its output weights at zero.

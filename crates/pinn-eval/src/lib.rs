@@ -3,6 +3,7 @@
 //! [`Checker::estimate`] never looks at the exact solution, so it may decide when training stops.
 //! [`Checker::check`] adds the comparison with it, and gives the verdict.
 
+mod bound;
 mod certify;
 mod checker;
 mod correction;
@@ -12,21 +13,22 @@ mod fit;
 mod inequalities;
 mod losses;
 mod probes;
+mod proof;
 mod report;
-mod rules;
 mod statistics;
 mod verdict;
 
+pub use bound::{Bound, FieldBound};
 pub use certify::{Certifier, Goal, Supremum, certified_maxima};
 pub use checker::{Checker, Estimated};
 pub use correction::{Correction, Corrector};
-pub use features::{Features, centred_coordinates, literal, scaled_outputs};
+pub use features::{Features, centred_coordinates, literal, scaled_outputs, wave_form};
 pub use figure::{Short, largest, rms};
 pub use fit::{Constants, DataMisfit, Fit, Fitted};
 pub use inequalities::Inequalities;
 pub use losses::{Apart, Losses};
-pub use report::{Bound, Check, Estimate, FieldError, FieldEstimate, Residual, TrueError, Verdict};
-pub use rules::Rule;
+pub use proof::{Statement, applicable_rule};
+pub use report::{Check, Estimate, FieldError, FieldEstimate, Residual, TrueError, Verdict};
 pub use statistics::{Spread, Statistics};
 
 /// Why a trial function cannot be checked.

@@ -4,8 +4,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::bound::Outward;
 use crate::figure::{serialize, serialize_optional};
-use crate::{Fit, Short};
+use crate::{Bound, Fit, Short};
 
 /// The widest name that the table of residuals shows whole.
 const NAME_WIDTH: usize = 40;
@@ -14,17 +15,28 @@ const NAME_WIDTH: usize = 40;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
-    /// Fresh points agree with the trained ones, and the estimated error is within the tolerance.
+    /// A rigorous bound on the error is within the tolerance.
+    Proved,
+    /// There is no proof, but fresh points agree with the trained ones, and the estimated error is
+    /// within the tolerance.
     Plausible,
     /// Nothing shows that the tolerance is met, or that it is missed.
     Doubtful,
-    /// `exact` or `reference` shows an error above the tolerance.
+    /// A rigorous lower bound, `exact` or `reference` shows an error above the tolerance.
     Wrong,
+}
+
+impl Verdict {
+    /// Whether it is `proved` or `plausible`.
+    pub fn is_met(self) -> bool {
+        self <= Self::Plausible
+    }
 }
 
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
+            Self::Proved => "proved",
             Self::Plausible => "plausible",
             Self::Doubtful => "doubtful",
             Self::Wrong => "wrong",
@@ -48,27 +60,6 @@ pub struct Residual {
     pub sampled_max: f64,
     /// A rigorous upper bound on the magnitude, if one was found.
     pub certified_max: Option<f64>,
-}
-
-/// What a rule says about the largest error.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Bound {
-    /// A rigorous upper bound, if one was found.
-    pub upper: Option<f64>,
-    /// A rigorous lower bound, if one was found.
-    pub lower: Option<f64>,
-    /// The rule applied to sampled maxima. It proves nothing.
-    #[serde(serialize_with = "serialize")]
-    pub sampled: f64,
-    /// The factor that multiplies the largest interior residual.
-    #[serde(serialize_with = "serialize")]
-    pub constant: f64,
-    /// The largest residual at which the rule would meet the tolerance. `None` if the error on the
-    /// boundary is too large by itself.
-    #[serde(serialize_with = "serialize_optional")]
-    pub residual_needed: Option<f64>,
-    /// The rule, in words.
-    pub rule: String,
 }
 
 /// The error of one field, as far as it can be told without the solution.
@@ -144,6 +135,10 @@ pub struct Check {
     pub residuals: Vec<Residual>,
     /// `None` if no rule applies.
     pub bound: Option<Bound>,
+    /// Why there is no rigorous bound, if there is none.
+    pub unproved: Option<String>,
+    /// Whether the budget ended some part of the proof. Only then can a check differ between runs.
+    pub timed_out: bool,
     /// `None` if there is no way to make one.
     pub estimate: Option<Estimate>,
     /// `None` without `exact` or `reference`.
@@ -155,39 +150,13 @@ pub struct Check {
 
 impl fmt::Display for Check {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.reasons.first(), &self.estimate) {
-            (Some(reason), _) => writeln!(f, "{}: {reason}", self.verdict)?,
-            (None, Some(Estimate { worst: FieldEstimate { max, allowed, .. }, .. })) => {
-                let (max, allowed) = (Short(*max), Short(*allowed));
-                writeln!(
-                    f,
-                    "{}: the error is estimated at {max}, within the allowed {allowed} (not proved)",
-                    self.verdict
-                )?
-            }
-            (None, None) => writeln!(f, "{}", self.verdict)?,
-        }
+        self.write_headline(f)?;
         self.write_residuals(f)?;
-        if let Some(bound) = &self.bound {
-            write!(
-                f,
-                "\n\n  bound   {}, from sampled residuals: {}",
-                Short(bound.sampled),
-                bound.rule
-            )?;
-            match bound.residual_needed {
-                Some(needed) => write!(
-                    f,
-                    "\n          a residual below {} would meet the tolerance",
-                    Short(needed)
-                )?,
-                None => write!(
-                    f,
-                    "\n          the error on the boundary is above the tolerance by itself"
-                )?,
-            }
-        } else if self.error.is_some() || self.fit != Fit::default() {
-            writeln!(f)?;
+        writeln!(f)?;
+        self.bound.iter().try_for_each(|bound| write!(f, "\n{bound}"))?;
+        self.unproved.iter().try_for_each(|why| write!(f, "\n  proof   none: {why}"))?;
+        if self.timed_out {
+            write!(f, "\n  budget  `check.seconds` ended the proof; more may tighten it")?;
         }
         for FieldError { field, max, relative_l2, .. } in
             self.error.iter().flat_map(|error| &error.fields)
@@ -205,6 +174,30 @@ impl fmt::Display for Check {
 }
 
 impl Check {
+    fn write_headline(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let verdict = self.verdict;
+        let proved =
+            self.bound.as_ref().and_then(Bound::worst).filter(|_| verdict == Verdict::Proved);
+        match (self.reasons.first(), proved, self.estimate.as_ref().map(|e| &e.worst)) {
+            (Some(reason), ..) => writeln!(f, "{verdict}: {reason}"),
+            (_, Some(bound), _) => {
+                let (upper, allowed) = (Outward(bound.upper, f64::ceil), Short(bound.allowed));
+                writeln!(
+                    f,
+                    "{verdict}: error at most {upper} everywhere, within the allowed {allowed}"
+                )
+            }
+            (_, _, Some(estimate)) => {
+                let (max, allowed) = (Short(estimate.max), Short(estimate.allowed));
+                writeln!(
+                    f,
+                    "{verdict}: the error is estimated at {max}, within the allowed {allowed} (not proved)"
+                )
+            }
+            _ => writeln!(f, "{verdict}"),
+        }
+    }
+
     fn write_residuals(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let shorten = |name: &str| match name.chars().count() > NAME_WIDTH {
             true => name.chars().take(NAME_WIDTH - 1).chain(['…']).collect(),
@@ -214,12 +207,15 @@ impl Check {
             self.residuals.iter().map(|residual| shorten(&residual.name)).collect();
         let width =
             names.iter().map(|name| name.chars().count()).max().unwrap_or(0).max("residual".len());
-        write!(f, "\n  {:width$}  trained rms  fresh rms  sampled max", "residual")?;
+        write!(f, "\n  {:width$}  trained rms  fresh rms  sampled max  certified max", "residual")?;
         for (name, residual) in names.iter().zip(&self.residuals) {
             let trained =
                 residual.trained_rms.map_or("-".to_string(), |rms| Short(rms).to_string());
             let (fresh, max) = (Short(residual.fresh_rms), Short(residual.sampled_max));
-            write!(f, "\n  {name:width$}  {trained:>11}  {fresh:>9}  {max:>11}")?;
+            let certified = residual
+                .certified_max
+                .map_or("-".to_string(), |max| Outward(max, f64::ceil).to_string());
+            write!(f, "\n  {name:width$}  {trained:>11}  {fresh:>9}  {max:>11}  {certified:>13}")?;
         }
         Ok(())
     }

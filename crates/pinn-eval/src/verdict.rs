@@ -1,6 +1,7 @@
 //! From the figures of a check to a verdict and its reasons.
 
-use crate::{Estimated, Short, TrueError, Verdict};
+use crate::bound::Outward;
+use crate::{Bound, Estimated, FieldBound, Short, TrueError, Verdict};
 
 /// Fresh points disagree with the trained ones if their residual is this many times larger.
 const GAP: f64 = 10.0;
@@ -42,20 +43,44 @@ impl Estimated {
     }
 }
 
+/// A proof settles the `doubts`, which are about the error, but not the `objections`.
 pub(crate) fn decide(
-    mut reasons: Vec<String>,
+    objections: Vec<String>,
+    doubts: Vec<String>,
+    bound: Option<&Bound>,
     error: Option<&TrueError>,
 ) -> (Verdict, Vec<String>) {
-    if let Some(worst) = error.map(|error| &error.worst).filter(|worst| worst.max > worst.allowed) {
-        let (field, max, allowed) = (&worst.field, Short(worst.max), Short(worst.allowed));
-        reasons.insert(
-            0,
-            format!(
-                "{field} differs from `{}` by {max}, above the allowed {allowed}",
-                worst.against
-            ),
-        );
-        return (Verdict::Wrong, reasons);
-    }
-    (if reasons.is_empty() { Verdict::Plausible } else { Verdict::Doubtful }, reasons)
+    let fields = bound.map_or(&[][..], |bound| &bound.fields);
+    let is_proved = !fields.is_empty() && fields.iter().all(FieldBound::is_met);
+    let compared =
+        error.map(|error| &error.worst).filter(|worst| worst.max > worst.allowed).map(|worst| {
+            let (field, max, allowed) = (&worst.field, Short(worst.max), Short(worst.allowed));
+            let against = worst.against;
+            let hint = match is_proved {
+                true => {
+                    format!(", yet it is proved to lie that near to a solution; check `{against}`")
+                }
+                false => String::new(),
+            };
+            format!("{field} differs from `{against}` by {max}, above the allowed {allowed}{hint}")
+        });
+    let refuted = fields.iter().find(|field| field.is_missed()).map(|field| {
+        let (lower, allowed) =
+            (Outward(field.lower.unwrap_or(0.0), f64::floor), Short(field.allowed_at_most));
+        format!(
+            "the error of {} is proved to be at least {lower}, above the allowed {allowed}",
+            field.field
+        )
+    });
+    let is_wrong = compared.is_some() || refuted.is_some();
+    let doubts = doubts.into_iter().filter(|_| !is_proved);
+    let reasons: Vec<String> =
+        compared.into_iter().chain(refuted).chain(objections).chain(doubts).collect();
+    let verdict = match (is_wrong, reasons.is_empty()) {
+        (true, _) => Verdict::Wrong,
+        (_, false) => Verdict::Doubtful,
+        _ if is_proved => Verdict::Proved,
+        _ => Verdict::Plausible,
+    };
+    (verdict, reasons)
 }

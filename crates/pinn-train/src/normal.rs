@@ -75,6 +75,15 @@ impl Gram {
         }
     }
 
+    /// `J^T J` for a Jacobian of `size` columns that is held whole, row after row.
+    pub fn of_gradients(gradients: &[f64], size: usize) -> Self {
+        let mut gram = Self::default();
+        gram.clear(size);
+        let columns = MatRef::from_column_major_slice(gradients, size, gradients.len() / size);
+        add_gram(gram.lower.as_mut(), columns, 1.0);
+        gram
+    }
+
     /// Forms `J J^T`, which is the smaller when there are fewer terms than weights.
     pub(crate) fn of_rows(&mut self, squares: &mut Squares, weights: &[f64]) {
         let terms = squares.count();

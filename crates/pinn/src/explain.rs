@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use pinn_eval::Rule;
+use pinn_eval::applicable_rule;
 use pinn_expr::{Expr, Graph};
 use pinn_geometry::{End, Face, Place};
 use pinn_problem::{Periodic, Problem};
@@ -64,6 +64,8 @@ pub struct Explanation {
     pub chosen: String,
     /// The rule that bounds the error, if one applies.
     pub rule: Option<String>,
+    /// What that rule needs, or why none applies.
+    pub hypotheses: Vec<String>,
 }
 
 /// Reads and lowers `problem`, and trains nothing.
@@ -80,6 +82,7 @@ pub fn explain(problem: &Problem) -> Result<Explanation, Error> {
         let ((name, _), residual) = rows.next()?;
         Some(reading(problem, &mut graph, name, residual, place))
     };
+    let rule = applicable_rule(problem);
     Ok(Explanation {
         unknowns: names.fields.clone(),
         equations: problem.equations().iter().map_while(|_| read(domain.clone())).collect(),
@@ -99,7 +102,8 @@ pub fn explain(problem: &Problem) -> Result<Explanation, Error> {
         channels: plan.programs.equations().channels.len(),
         weights: plan.shape.weight_count(),
         chosen: plan.choices.to_toml(),
-        rule: Rule::for_problem(problem).map(|rule| rule.statement),
+        rule: rule.as_ref().ok().map(|rule| rule.name.to_string()),
+        hypotheses: rule.map_or_else(|refusal| vec![refusal], |rule| rule.hypotheses),
     })
 }
 
@@ -173,6 +177,7 @@ impl fmt::Display for Explanation {
         writeln!(f, "\nprogram ({} channels through {} weights)", self.channels, self.weights)?;
         self.program.lines().try_for_each(|line| writeln!(f, "  {line}"))?;
         writeln!(f, "\nbound\n  {}", self.rule.as_deref().unwrap_or("no rule applies"))?;
+        self.hypotheses.iter().try_for_each(|line| writeln!(f, "    {line}"))?;
         match self.chosen.is_empty() {
             true => write!(f, "\nnothing was chosen: the file sets it all"),
             false => write!(

@@ -37,7 +37,7 @@ mod summary;
 pub use error::Error;
 pub use explain::{Explanation, explain};
 pub use import::Architecture;
-pub use pinn_eval::{Check, Losses, Short, Spread, Statistics, Verdict};
+pub use pinn_eval::{Bound, Check, Losses, Short, Spread, Statistics, Verdict};
 pub use pinn_geometry::{Points, Sampler};
 pub use pinn_loss::{Enclosure, Integral};
 pub use pinn_problem::{HolderOf, Keep, Optimizer, Precision, Problem, ProblemBuilder};

@@ -11,7 +11,7 @@ fn solve_saves_a_run_that_check_and_predict_read() {
     let run = &solved["runs"][0];
     assert_eq!(
         (&run["seed"], &run["path"], &run["check"]["verdict"]),
-        (&json!(0), &json!("runs/p/seed-0"), &json!("plausible"))
+        (&json!(0), &json!("runs/p/seed-0"), &json!("proved"))
     );
     assert_eq!(
         (&run["training"]["kept"], &run["training"]["stop"]),

@@ -1,6 +1,6 @@
 //! The true error, where the problem says what its solution is.
 
-use pinn_expr::{Derivative, Expr};
+use pinn_expr::Expr;
 use pinn_geometry::Points;
 use pinn_loss::describe_point;
 use pinn_net::Trial;
@@ -43,10 +43,13 @@ impl Checker<'_> {
         Ok(worst(fields.iter().cloned()).map(|worst| TrueError { worst, fields }))
     }
 
-    fn values(&self, trial: &Trial, points: &Points) -> Result<Vec<Vec<f64>>, CheckError> {
-        let fields = 0..self.problem.names().fields.len();
-        let values: Vec<_> = fields.map(|field| (field, Derivative::VALUE)).collect();
-        Subject { graph: self.problem.graph(), trial }.fields(&values, points)
+    pub(super) fn values(
+        &self,
+        trial: &Trial,
+        points: &Points,
+    ) -> Result<Vec<Vec<f64>>, CheckError> {
+        Subject { graph: self.problem.graph(), trial }
+            .values(self.problem.names().fields.len(), points)
     }
 
     fn against_exact(

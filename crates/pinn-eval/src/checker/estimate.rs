@@ -240,7 +240,7 @@ impl Checker<'_> {
 
 /// The width of a network that is one layer of sines, and that more waves can therefore outdo. In
 /// many dimensions they cannot outdo a small layer whose frequencies were trained.
-fn sine_width(network: &Network) -> Option<usize> {
+pub(super) fn sine_width(network: &Network) -> Option<usize> {
     let is_trained =
         network.form.dimension > 3 && network.weights.len() <= MOST_TRAINED_SINE_WEIGHTS;
     match network.shape.hidden() {

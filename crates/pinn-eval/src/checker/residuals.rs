@@ -2,10 +2,13 @@
 
 use pinn_expr::Expr;
 use pinn_geometry::Points;
-use pinn_loss::Collocation;
+use pinn_loss::{Collocation, describe_point};
 
 use super::{Checker, Subject};
-use crate::{CheckError, Residual, largest, rms};
+use crate::{CheckError, Estimated, Residual, Short, Supremum, largest, rms};
+
+/// Samples that fall short of a residual's peak by this factor have not seen it at all.
+const HIDDEN: f64 = 100.0;
 
 impl Checker<'_> {
     /// One for each row of the problem. A value that is not finite is added to `faults`.
@@ -13,7 +16,7 @@ impl Checker<'_> {
         &self,
         subject: Subject,
         trained: Option<&Collocation>,
-        faults: &mut Vec<String>,
+        mut faults: Option<&mut Vec<String>>,
     ) -> Result<Vec<Residual>, CheckError> {
         let problem = self.problem;
         let equations = (
@@ -47,13 +50,10 @@ impl Checker<'_> {
             };
             let trained = trained.map(columns).transpose()?;
             for (member, values) in columns(probes)?.into_iter().enumerate() {
-                faults.extend(self.fault(
-                    subject.trial,
-                    names[member],
-                    exprs[member],
-                    &values,
-                    probes,
-                ));
+                if let Some(faults) = &mut faults {
+                    let (name, expr) = (names[member], exprs[member]);
+                    faults.extend(self.fault(subject.trial, name, expr, &values, probes));
+                }
                 residuals.push(Residual {
                     name: names[member].to_string(),
                     trained_rms: trained.as_ref().map(|trained| rms(&trained[member])),
@@ -67,18 +67,46 @@ impl Checker<'_> {
     }
 
     /// Puts each periodic condition in its place, as the worst of the jumps that it forbids.
-    pub(super) fn in_file_order(&self, mut rows: Vec<Residual>) -> Vec<Residual> {
+    pub(super) fn in_file_order<T>(&self, mut rows: Vec<T>, size: impl Fn(&T) -> f64) -> Vec<T> {
         let equations = self.problem.equations().len();
         let mut matched = rows.split_off(equations + self.problem.conditions().len()).into_iter();
         for (earlier, periodic) in self.problem.periodic().iter().enumerate() {
-            let worst = matched
-                .by_ref()
-                .take(periodic.matched.len())
-                .max_by(|a, b| a.sampled_max.total_cmp(&b.sampled_max));
+            let jumps = matched.by_ref().take(periodic.matched.len());
             let at = equations + periodic.position + earlier;
-            rows.splice(at..at, worst);
+            rows.splice(at..at, jumps.max_by(|a, b| size(a).total_cmp(&size(b))));
         }
         rows
+    }
+
+    /// `residuals` are in the file's order, and `certified` in that of the rows.
+    pub(super) fn set_certified(&self, residuals: &mut [Residual], certified: &[Supremum]) {
+        let uppers = certified.iter().map(|certified| certified.upper).collect();
+        for (residual, upper) in
+            residuals.iter_mut().zip(self.in_file_order(uppers, |&upper| upper))
+        {
+            residual.certified_max = upper.is_finite().then_some(upper);
+        }
+    }
+
+    /// A residual that the samples missed, and that is too large to ignore.
+    pub(super) fn hidden_peak(
+        &self,
+        estimated: &Estimated,
+        certified: &[Supremum],
+    ) -> Option<String> {
+        let (scales, rows) = (self.corrector.scales(), self.problem.rows());
+        let aim = scales.relative(self.problem.tolerance());
+        let is_hidden = |&(row, peak): &(usize, &Supremum)| {
+            peak.lower > HIDDEN * estimated.sampled_max[row]
+                && peak.lower > aim * scales.response(row, &scales.wave_numbers)
+        };
+        let (row, peak) = certified.iter().enumerate().find(is_hidden)?;
+        Some(format!(
+            "the residual of `{}` reaches {} near {}, between the checked points, so its samples mean nothing",
+            rows[row].0,
+            Short(peak.lower),
+            describe_point(self.problem.names(), peak.at.as_ref()?),
+        ))
     }
 }
 

@@ -7,12 +7,13 @@ mod trial_form;
 
 pub use choices::Choices;
 use freedom::{Freedom, has_penalty};
+pub use pinn_eval::wave_form;
 use pinn_geometry::Sampler;
 use pinn_loss::{PointPlan, Programs, RowWeights, Weight};
 use pinn_net::Shape;
 use pinn_problem::{Keep, Optimizer, PointSet, Precision, Problem, Scales, short};
 use pinn_symbolic::{Activation, TrialForm};
-pub use trial_form::{output_names, wave_form};
+pub use trial_form::output_names;
 
 use crate::Error;
 

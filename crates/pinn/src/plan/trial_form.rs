@@ -2,10 +2,10 @@
 
 use std::f64::consts::PI;
 
-use pinn_eval::{centred_coordinates, literal, scaled_outputs};
+use pinn_eval::literal;
 use pinn_expr::{Expr, Function, Graph, Names, Op};
 use pinn_problem::{Layer, Problem, Scales, short};
-use pinn_symbolic::{Activation, TrialForm};
+use pinn_symbolic::Activation;
 
 use super::{Choices, built_in};
 use crate::Error;
@@ -20,19 +20,6 @@ pub fn output_names(names: &Names) -> Names {
         count => (1..=count).map(|index| format!("net{index}")).collect(),
     };
     Names { fields, ..names.clone() }
-}
-
-/// Sines of the centred coordinates, shifted and scaled to each field.
-pub fn wave_form(problem: &mut Problem, scales: &Scales) -> TrialForm {
-    let domain = problem.domain().clone();
-    let graph = problem.scope_mut().graph_mut();
-    let (inputs, mut outputs) =
-        (centred_coordinates(graph, &domain), scaled_outputs(graph, &scales.sizes));
-    for (output, &offset) in outputs.iter_mut().zip(&scales.offsets) {
-        let offset = literal(graph, offset);
-        *output = graph.add(offset, *output);
-    }
-    TrialForm { dimension: inputs.len(), inputs, outputs, activation: Activation::Sin }
 }
 
 pub fn activation(
