@@ -6,6 +6,7 @@ mod invariants;
 mod network;
 mod pairs;
 mod schedule;
+mod shapes;
 mod tensors;
 mod worked;
 

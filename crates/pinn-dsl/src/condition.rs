@@ -2,15 +2,14 @@
 
 use pinn_expr::Expr;
 
-use crate::diagnostic::{Checked, Fault, brief};
+use crate::diagnostic::{Checked, Fault, brief, list};
 use crate::lower::{Context, Evaluation, Fixed, Ingredient, Lowering};
 use crate::parse::ConditionSyntax;
 use crate::suggest::nearest;
 use crate::syntax::{Level, Syntax};
 use crate::{Diagnostic, Scope, Source, parse};
 
-const PLACE_HELP: &str =
-    "a place is `boundary`, `rest` or a face such as `x = 0`; narrow it with `where y > 0.5`";
+const PLACE_HELP: &str = "a place is `boundary`, `rest`, a shape's name or a face such as `x = 0`; narrow it with `where y > 0.5`";
 
 /// An equation that holds in some places.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,6 +29,8 @@ pub enum Place {
     Boundary,
     /// The spatial boundary that no condition names in another way.
     Rest,
+    /// The boundary that the shapes with this name contribute.
+    Named(String),
     /// Axes fixed at finite constants, sorted by axis: a face, or a pinned point.
     At(Vec<(usize, Expr)>),
 }
@@ -104,7 +105,10 @@ impl<'a> Lowering<'_, 'a> {
         match syntax.as_name() {
             Some("boundary") => return Ok(Place::Boundary),
             Some("rest") => return Ok(Place::Rest),
-            Some(name) => return Err(unknown_place(name)),
+            Some(name) if self.scope.boundary_names.iter().any(|known| known == name) => {
+                return Ok(Place::Named(name.to_owned()));
+            }
+            Some(name) => return Err(unknown_place(name, &self.scope.boundary_names)),
             None => {}
         }
         let mut fixed = Fixed::new();
@@ -132,10 +136,12 @@ impl<'a> Lowering<'_, 'a> {
     }
 }
 
-fn unknown_place(name: &str) -> Fault<'_> {
-    let help = match nearest(name, ["boundary", "rest"].into_iter()) {
+fn unknown_place<'a>(name: &'a str, named: &[String]) -> Fault<'a> {
+    let known = ["boundary", "rest"].into_iter().chain(named.iter().map(String::as_str));
+    let help = match nearest(name, known) {
         Some(place) => format!("did you mean `{place}`?"),
-        None => format!("named boundaries are not supported yet; {PLACE_HELP}"),
+        None if named.is_empty() => format!("name a shape with `as` in the domain; {PLACE_HELP}"),
+        None => format!("the domain names {}; {PLACE_HELP}", list(named)),
     };
     Fault::new(name, format!("unknown place `{}`", brief(name)), help)
 }

@@ -24,11 +24,17 @@ pub struct Source<'a> {
 /// What is wrong with some text. It displays as the cause, the underlined place and the remedy.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
+    origin: Box<str>,
     message: Box<str>,
     rendered: Box<str>,
 }
 
 impl Diagnostic {
+    /// The [`Source::origin`] of the text.
+    pub fn origin(&self) -> &str {
+        &self.origin
+    }
+
     /// The cause alone, on one line.
     pub fn message(&self) -> &str {
         &self.message
@@ -72,7 +78,7 @@ impl<'a> Fault<'a> {
         let help = (!help.is_empty()).then(|| Level::HELP.message(help));
         let report = Level::ERROR.no_name().primary_title(&message).element(snippet).elements(help);
         let rendered = Renderer::plain().term_width(LINE_WIDTH).render(&[report]).into();
-        Diagnostic { message: message.into(), rendered }
+        Diagnostic { origin: source.origin.into(), message: message.into(), rendered }
     }
 }
 

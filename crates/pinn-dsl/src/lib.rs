@@ -33,6 +33,5 @@ mod syntax;
 
 pub use condition::{Condition, Place};
 pub use diagnostic::{Diagnostic, Source};
-pub use domain::Interval;
 pub use parse::{MAX_NESTING, MAX_TEXT_BYTES};
 pub use scope::{Declarations, Scope};

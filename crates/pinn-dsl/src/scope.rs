@@ -32,6 +32,8 @@ pub struct Scope {
     pub(crate) graph: Graph,
     pub(crate) symbols: Symbols,
     pub(crate) definitions: Vec<Definition>,
+    /// What `as` names in the domain.
+    pub(crate) boundary_names: Vec<String>,
     /// The value of each unknown constant, once they are fixed.
     pub(crate) constant_values: HashMap<Expr, Expr>,
 }
@@ -46,6 +48,7 @@ impl Scope {
             graph: Graph::new(),
             symbols,
             definitions: Vec::new(),
+            boundary_names: Vec::new(),
             constant_values: HashMap::new(),
         };
         scope.define(&declarations.definitions)?;

@@ -24,8 +24,8 @@ pub struct Probes {
 }
 
 impl Probes {
-    /// Inside the domain. The sample is followed by points in the layers, and then by a grid in
-    /// rising order.
+    /// Inside the domain. The sample is followed by points in the layers and near the boundaries
+    /// of shapes, and then by a grid in rising order.
     pub fn interior(problem: &Problem, layers: &[Layer]) -> Self {
         let domain = problem.domain();
         let mut points =
@@ -33,13 +33,17 @@ impl Probes {
         for layer in layers {
             points.extend(&layer_points(problem, layer, FRESH_LAYER, &mut Rng::new(0, STREAM)));
         }
+        points.extend(&domain.sample_near_shapes(FRESH_LAYER, &mut Rng::new(0, STREAM)));
         if let Some(&per_axis) = GRID_POINTS.get(domain.dimension() - 1) {
             for point in domain.grid(per_axis).points(0..usize::MAX).iter() {
                 let inside = |(&x, &(low, high)): (&f64, &(f64, f64))| {
                     let inset = INSET * (high - low);
                     x.max((low + inset).next_up()).min((high - inset).next_down())
                 };
-                points.push(&point.iter().zip(domain.bounds()).map(inside).collect::<Vec<_>>());
+                let point: Vec<_> = point.iter().zip(domain.bounds()).map(inside).collect();
+                if domain.is_box() || domain.is_inside(&point) {
+                    points.push(&point);
+                }
             }
         }
         Self { points, sampled: FRESH_INTERIOR }
@@ -48,19 +52,19 @@ impl Probes {
     /// On the place of each condition.
     pub fn of_conditions(problem: &Problem) -> Vec<Self> {
         let mut rng = Rng::new(1, STREAM);
-        let probes =
-            problem.conditions().iter().map(|condition| {
-                let mut points =
-                    condition.place.sample(FRESH_BOUNDARY, Sampler::LowDiscrepancy, &mut rng);
-                let sampled = points.len();
-                points.extend(&condition.place.probes(FRESH_BOUNDARY, &mut rng));
-                // By surface measure, a face that is small in the user's units gets almost no points.
-                points.extend(&condition.place.sample_each_face(
-                    FRESH_BOUNDARY / condition.place.faces().len().max(1),
-                    STREAM,
-                ));
-                Self { points, sampled }
-            });
+        let probes = problem.conditions().iter().map(|condition| {
+            let mut points =
+                condition.place.sample(FRESH_BOUNDARY, Sampler::LowDiscrepancy, &mut rng);
+            let sampled = points.len();
+            points.extend(&condition.place.probes(FRESH_BOUNDARY, &mut rng));
+            // By surface measure, a face that is small in the user's units gets almost no points.
+            points.extend(
+                &condition
+                    .place
+                    .sample_each_face(FRESH_BOUNDARY / condition.place.face_count(), STREAM),
+            );
+            Self { points, sampled }
+        });
         probes.collect()
     }
 

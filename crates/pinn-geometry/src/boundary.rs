@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::patch::Patch;
 use crate::strata::Stratum;
-use crate::{Cell, Face, Place, Points, Rng, Sampler, strata};
+use crate::{Cell, Place, Points, Rng, Sampler, Side, strata};
 
 /// Points on Gamma, the union of the places that are not pinned.
 #[derive(Clone, Debug, PartialEq)]
@@ -54,7 +54,7 @@ impl BoundarySample {
     }
 }
 
-/// The patches on one face, and the index of the place that each belongs to.
+/// The patches on one piece of the boundary, and the index of the place that each belongs to.
 #[derive(Default)]
 pub(crate) struct Overlay<'a> {
     pub patches: Vec<&'a Patch>,
@@ -62,15 +62,22 @@ pub(crate) struct Overlay<'a> {
 }
 
 pub(crate) fn overlays<'a>(places: &[&'a Place]) -> Vec<Overlay<'a>> {
-    let mut by_face: BTreeMap<Option<Face>, Overlay> = BTreeMap::new();
+    let mut by_face: BTreeMap<(Option<Side>, usize), Overlay> = BTreeMap::new();
     for (index, place) in places.iter().enumerate().filter(|(_, place)| !place.is_pinned()) {
         for patch in &place.patches {
-            let overlay = by_face.entry(patch.face).or_default();
+            let overlay = by_face.entry((patch.side, patch.sheet)).or_default();
             overlay.patches.push(patch);
             overlay.owners.push(index);
         }
     }
     by_face.into_values().collect()
+}
+
+/// How many distinct points [`Place::sample_each_face`] gives on Gamma for this `count`, if the
+/// places that share a face share their points.
+pub fn count_on_each_face(places: &[&Place], count: usize) -> usize {
+    let on = |patch: &Patch| if patch.is_point() { 1 } else { patch.share_of(count) };
+    overlays(places).iter().map(|overlay| on(overlay.patches[0])).sum()
 }
 
 /// The least count that [`sample_boundary`] accepts.
@@ -158,7 +165,7 @@ pub fn assign_boundary(
         let mut is_used = false;
         for (place, set) in places.iter().zip(&mut sample.sets) {
             if let Some(patch) = place.patch_at(point).filter(|_| !place.is_pinned()) {
-                set.push_with_normal(point, patch.normal.as_deref());
+                patch.frame.push(point, set);
                 is_used = true;
             }
         }

@@ -1,59 +1,21 @@
 //! The set on which the equations hold.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use pinn_expr::{Expr, Graph};
+use pinn_interval::Interval;
 
+use crate::body::{Body, distance, ends_on_line};
+use crate::patch::Patch;
+use crate::proof::{Solid, enclose};
+use crate::shape::{Factor, Fault, Flaw, Shape};
 use crate::span::{self, Span};
-use crate::{Grid, Points, Rng, Sampler};
+use crate::strata::round_shares;
+use crate::{End, Face, Grid, Points, Rng, Sampler, Side};
 
-/// An end of an interval.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum End {
-    /// The smaller value.
-    Low,
-    /// The larger value.
-    High,
-}
-
-impl End {
-    /// This end of a pair `(low, high)`.
-    pub fn of<T>(self, (low, high): (T, T)) -> T {
-        match self {
-            Self::Low => low,
-            Self::High => high,
-        }
-    }
-}
-
-/// The flat part of the boundary where one coordinate is at one end of its interval.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Face {
-    /// The coordinate that is fixed.
-    pub axis: usize,
-    /// Where it is fixed.
-    pub end: End,
-}
-
-/// What is left of a domain when some coordinates are fixed.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Location {
-    /// A whole face.
-    Face(Face),
-    /// One point in space.
-    Pin(Pin),
-}
-
-/// A point in space, for all times unless time is fixed too. [`Domain::locate`] makes one.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Pin {
-    pub(crate) spans: Vec<Span>,
-    /// The fixed coordinates, before rounding.
-    pub(crate) exact: Vec<(usize, Expr)>,
-    /// The spatial face that it lies on, if there is exactly one.
-    pub(crate) face: Option<Face>,
-}
-
-/// Why some intervals are not a domain.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+/// Why some intervals and shapes are not a domain.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum DomainError {
     /// There are no intervals, or time is not among them.
     #[error("an axis has no interval")]
@@ -64,33 +26,30 @@ pub enum DomainError {
     /// The ends of the interval of this axis differ by little more than rounding.
     #[error("interval {} is too short to resolve so far from 0", .0 + 1)]
     Unresolved(usize),
-}
-
-/// Why fixing some coordinates gives no [`Location`].
-#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
-pub enum LocationError {
-    /// A coordinate is outside its interval.
-    #[error("{value} is outside interval {}", axis + 1)]
-    Outside {
-        /// The coordinate.
-        axis: usize,
-        /// Its value.
-        value: f64,
+    /// Something is wrong with a shape.
+    #[error("{flaw}")]
+    Shape {
+        /// The index of its factor.
+        factor: usize,
+        /// Which box, ball or polygon of that factor, from the left, if one is to blame.
+        primitive: Option<usize>,
+        /// What is wrong.
+        flaw: Flaw,
     },
-    /// The one fixed coordinate, along this axis, is not at an end.
-    #[error("this cuts through the domain and is not a face")]
-    InnerPlane(usize),
-    /// Several coordinates are fixed, but not all of space.
-    #[error("this is neither a face nor a point")]
-    Edge,
 }
 
-/// A product of intervals, one of which may be time.
+/// A product of intervals and shapes. One of the intervals may be time.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Domain {
     bounds: Vec<Span>,
     exact_bounds: Vec<(Expr, Expr)>,
+    pub(crate) enclosed_bounds: Vec<(Interval, Interval)>,
     time_axis: Option<usize>,
+    /// The factors that are not boxes.
+    pub(crate) bodies: Vec<Arc<Body>>,
+    /// Whether walls were taken as one that are only known to agree up to rounding.
+    pub(crate) is_rounded: bool,
+    pub(crate) names: Arc<BTreeMap<String, Vec<Side>>>,
 }
 
 impl Domain {
@@ -100,20 +59,109 @@ impl Domain {
         intervals: Vec<(Expr, Expr)>,
         time_axis: Option<usize>,
     ) -> Result<Self, DomainError> {
-        if time_axis.unwrap_or(0) >= intervals.len() {
+        Self { exact_bounds: intervals, time_axis, ..Self::blank() }.measured(graph)
+    }
+
+    /// The product of `factors`, whose formulas are constants of `graph`.
+    pub fn product(
+        graph: &mut Graph,
+        factors: &[Factor],
+        time_axis: Option<usize>,
+    ) -> Result<Self, DomainError> {
+        let (mut domain, mut named_by) = (Self { time_axis, ..Self::blank() }, BTreeMap::new());
+        for (factor, extent) in factors.iter().enumerate() {
+            let named = match extent {
+                &Factor::Interval(low, high) => {
+                    domain.exact_bounds.push((low, high));
+                    continue;
+                }
+                Factor::Shape(shape) => domain.extend(graph, shape),
+            };
+            for (name, sides) in
+                named.map_err(|(primitive, flaw)| DomainError::Shape { factor, primitive, flaw })?
+            {
+                named_by.entry(name.clone()).or_insert(factor);
+                Arc::make_mut(&mut domain.names).entry(name).or_default().extend(sides);
+            }
+        }
+        let is_bare =
+            |name: &str| !domain.named_sides(name).iter().any(|&side| domain.has_points_on(side));
+        match named_by.into_iter().find(|named| is_bare(&named.0)) {
+            Some((name, factor)) => {
+                Err(DomainError::Shape { factor, primitive: None, flaw: Flaw::EmptyName(name) })
+            }
+            None => domain.measured(graph),
+        }
+    }
+
+    fn blank() -> Self {
+        let (bounds, exact_bounds, enclosed_bounds) = Default::default();
+        Self {
+            bounds,
+            exact_bounds,
+            enclosed_bounds,
+            time_axis: None,
+            bodies: Vec::new(),
+            is_rounded: false,
+            names: Arc::default(),
+        }
+    }
+
+    /// Adds the axes of `shape`, and gives the sides that go with each use of a name.
+    fn extend(
+        &mut self,
+        graph: &mut Graph,
+        shape: &Shape,
+    ) -> Result<Vec<(String, Vec<Side>)>, Fault> {
+        let first = self.exact_bounds.len();
+        let (axes, time) = (first..first + shape.dimension(), self.time_axis);
+        let ends = |axis| [End::Low, End::High].map(|end| Side::Face(Face { axis, end }));
+        if let Some((bounds, names)) = shape.as_box() {
+            self.exact_bounds.extend(bounds);
+            let sides: Vec<_> = axes.filter(|&axis| Some(axis) != time).flat_map(ends).collect();
+            return Ok(names.into_iter().map(|name| (name.to_owned(), sides.clone())).collect());
+        }
+        if time.is_some_and(|time| axes.contains(&time)) {
+            return Err((None, Flaw::HoldsTime));
+        }
+        let solid = Solid::new(graph, shape)?;
+        self.is_rounded |= solid.is_rounded;
+        let mut sides = vec![None; solid.facets.len()];
+        if axes.len() == 1 {
+            let [low, high] = ends_on_line(graph, solid.clone()).map_err(|flaw| (None, flaw))?;
+            self.exact_bounds.push((low.0, high.0));
+            [sides[low.1], sides[high.1]] = ends(first).map(Some);
+        } else {
+            let body = self.bodies.len();
+            sides = (0..sides.len()).map(|index| Some(Side::Facet { body, index })).collect();
+            self.exact_bounds.extend(&solid.bounds);
+            self.bodies.push(Arc::new(Body::new(graph, solid.clone(), first)?));
+        }
+        let named = solid.facets.iter().zip(sides).flat_map(|(facet, side)| {
+            let names = solid.primitives[facet.primitive].names.iter();
+            names.map(move |name| (name.clone(), Vec::from_iter(side)))
+        });
+        Ok(named.collect())
+    }
+
+    /// With its bounds rounded and checked.
+    fn measured(mut self, graph: &Graph) -> Result<Self, DomainError> {
+        if self.time_axis.unwrap_or(0) >= self.exact_bounds.len() {
             return Err(DomainError::MissingInterval);
         }
         let value = |end| graph.constant_value(end).unwrap_or(f64::NAN);
-        let bounds: Vec<_> = intervals.iter().map(|&(a, b)| (value(a), value(b))).collect();
-        for (axis, &(low, high)) in bounds.iter().enumerate() {
+        for (axis, &ends) in self.exact_bounds.iter().enumerate() {
+            let (low, high) = (value(ends.0), value(ends.1));
             if !(high - low).is_finite() || high <= low {
                 return Err(DomainError::NoLength(axis));
             }
             if high - low < (4.0 * span::slack((low, high))).max(f64::MIN_POSITIVE) {
                 return Err(DomainError::Unresolved(axis));
             }
+            self.bounds.push((low, high));
+            self.enclosed_bounds.push((enclose(graph, ends.0), enclose(graph, ends.1)));
         }
-        Ok(Self { bounds, exact_bounds: intervals, time_axis })
+        Ok(self)
     }
 
     /// The number of coordinates, time included.
@@ -128,15 +176,15 @@ impl Domain {
 
     /// Whether it is a product of intervals, and so fills its [`Domain::bounds`].
     pub fn is_box(&self) -> bool {
-        true
+        self.bodies.is_empty()
     }
 
-    /// The exact radius of a ball that holds the spatial domain, if a shape gives one.
-    pub fn enclosing_ball(&self) -> Option<Expr> {
-        None
+    /// Whether the coordinate `axis` takes all values within its bounds, whatever the others are.
+    pub fn is_interval(&self, axis: usize) -> bool {
+        self.bodies.iter().all(|body| !body.axes.contains(&axis))
     }
 
-    /// The least and the greatest value of each coordinate.
+    /// The ends of a box that holds it.
     pub fn bounds(&self) -> &[(f64, f64)] {
         &self.bounds
     }
@@ -149,73 +197,77 @@ impl Domain {
     /// Whether `point` is in the closed domain, up to rounding.
     pub fn contains(&self, point: &[f64]) -> bool {
         self.box_contains(&self.bounds, point)
+            && self
+                .bodies
+                .iter()
+                .all(|body| body.shape.holds(&point[body.axes.clone()], None) != Some(false))
+    }
+
+    /// Whether its shapes may hold a point that differs from `point` by at most `reach` along each axis.
+    pub fn shapes_come_within(&self, point: &[f64], reach: &[f64]) -> bool {
+        self.bodies.iter().all(|body| {
+            let sides =
+                body.shape.sides_around(&point[body.axes.clone()], &reach[body.axes.clone()]);
+            body.solid().decide(sides, None) != Some(false)
+        })
+    }
+
+    /// Whether `point` is in the open domain, and more than rounding away from the edge of a shape.
+    pub fn is_inside(&self, point: &[f64]) -> bool {
+        point.iter().zip(&self.bounds).all(|(x, (low, high))| low < x && x < high)
+            && self
+                .bodies
+                .iter()
+                .all(|body| body.shape.holds(&point[body.axes.clone()], None) == Some(true))
     }
 
     /// Exactly `count` points strictly inside.
     pub fn sample(&self, count: usize, sampler: Sampler, rng: &mut Rng) -> Points {
-        let mut rows = Vec::with_capacity(count * self.dimension());
-        sampler.spread(&self.bounds, count, rng, |point| rows.extend_from_slice(point));
-        Points::from_rows(self.dimension(), rows)
+        if self.is_box() {
+            let mut rows = Vec::with_capacity(count * self.dimension());
+            sampler.spread(&self.bounds, count, rng, |point| rows.extend_from_slice(point));
+            return Points::from_rows(self.dimension(), rows);
+        }
+        let Patch { spans, frame, .. } = Patch::inside(self);
+        frame.sample((&spans, frame.share()), count, sampler, rng, |_| true)
     }
 
-    /// The closed grid with `per_axis` points along each axis.
+    /// At most `count` points strictly inside, which crowd toward the boundaries of its shapes as
+    /// Chebyshev's points do toward the ends of an interval. Small holes get their share.
+    pub fn sample_near_shapes(&self, count: usize, rng: &mut Rng) -> Points {
+        let facets = self.sides().filter(|side| side.as_face().is_none());
+        let patches: Vec<_> = facets.flat_map(|side| Patch::on_side(self, side)).collect();
+        let (quotas, mut points) = (
+            patches.iter().map(|patch| patch.quota).collect::<Vec<_>>(),
+            Points::new(self.dimension()),
+        );
+        for (patch, count) in patches.iter().zip(round_shares(&quotas, count)) {
+            let Some(Side::Facet { body, index }) = patch.side else { continue };
+            let (body, frame) = (&self.bodies[body], &patch.frame);
+            let [first, last] = &body.shape.corners[index];
+            let reach = body.thickness().min(distance(first, last));
+            let feet = frame.sample(
+                (&patch.spans, frame.share()),
+                count,
+                Sampler::LowDiscrepancy,
+                rng,
+                |_| true,
+            );
+            for (i, foot) in feet.iter().enumerate() {
+                let (depth, normal) =
+                    (reach * rng.uniform().powi(2), feet.normal(i).unwrap_or_default());
+                let point: Vec<_> = foot.iter().zip(normal).map(|(x, n)| x - depth * n).collect();
+                if self.is_inside(&point) {
+                    points.push(&point);
+                }
+            }
+        }
+        points
+    }
+
+    /// The closed grid on its bounds with `per_axis` points along each axis. A shape holds only some.
     pub fn grid(&self, per_axis: usize) -> Grid {
         Grid::new(&self.bounds, per_axis)
-    }
-
-    /// The faces of the spatial boundary, in order.
-    pub fn spatial_faces(&self) -> Vec<Face> {
-        let both_ends = |axis| [End::Low, End::High].map(|end| Face { axis, end });
-        self.spatial_axes().flat_map(both_ends).collect()
-    }
-
-    /// What is left when each axis in `fixed` is held at its value. A value within rounding of an
-    /// end is that end.
-    pub fn locate(
-        &self,
-        graph: &Graph,
-        fixed: &[(usize, Expr)],
-    ) -> Result<Location, LocationError> {
-        let mut spans = self.bounds.clone();
-        let (mut faces, mut exact) = (Vec::new(), Vec::new());
-        for &(axis, constant) in fixed {
-            let value = graph.constant_value(constant).unwrap_or(f64::NAN);
-            if !self.span_contains(axis, self.bounds[axis], value) {
-                return Err(LocationError::Outside { axis, value });
-            }
-            let face = self.face_at(axis, value);
-            let value = face.map_or(value, |face| face.end.of(self.bounds[axis]));
-            spans[axis] = (value, value);
-            exact.push((axis, face.map_or(constant, |face| face.end.of(self.exact_bounds[axis]))));
-            faces.extend(face);
-        }
-        if let (&[_], &[face]) = (fixed, &faces[..]) {
-            return Ok(Location::Face(face));
-        }
-        if self.spatial_axes().all(|axis| spans[axis].0 == spans[axis].1) {
-            faces.retain(|face| Some(face.axis) != self.time_axis);
-            let face = (faces.len() == 1).then(|| faces[0]);
-            return Ok(Location::Pin(Pin { spans, exact, face }));
-        }
-        Err(match fixed {
-            &[(axis, _)] => LocationError::InnerPlane(axis),
-            _ => LocationError::Edge,
-        })
-    }
-
-    /// `face` as a pinned point, if the domain is a line.
-    pub fn end_as_pin(&self, face: Face) -> Option<Pin> {
-        let &[bounds] = &self.bounds[..] else { return None };
-        let at = face.end.of(bounds);
-        let exact = vec![(0, face.end.of(self.exact_bounds[0]))];
-        Some(Pin { spans: vec![(at, at)], exact, face: self.time_axis.is_none().then_some(face) })
-    }
-
-    /// The area of `face` as a share of that of the largest face. Areas themselves can overflow.
-    pub(crate) fn relative_area(&self, face: Face) -> f64 {
-        let length = |&(low, high): &Span| high - low;
-        let shortest = self.bounds.iter().map(length).fold(f64::INFINITY, f64::min);
-        (shortest / length(&self.bounds[face.axis])).max(f64::MIN_POSITIVE)
     }
 
     /// Whether `point` is in a closed box within the domain, up to rounding.
@@ -224,20 +276,8 @@ impl Domain {
             && (0..spans.len()).all(|axis| self.span_contains(axis, spans[axis], point[axis]))
     }
 
-    fn span_contains(&self, axis: usize, (low, high): Span, value: f64) -> bool {
+    pub(crate) fn span_contains(&self, axis: usize, (low, high): Span, value: f64) -> bool {
         let slack = span::slack(self.bounds[axis]);
         low - value <= slack && value - high <= slack
-    }
-
-    fn face_at(&self, axis: usize, value: f64) -> Option<Face> {
-        let is_at = |end: &End| {
-            let position = end.of(self.bounds[axis]);
-            self.span_contains(axis, (position, position), value)
-        };
-        [End::Low, End::High].into_iter().find(is_at).map(|end| Face { axis, end })
-    }
-
-    fn spatial_axes(&self) -> impl Iterator<Item = usize> {
-        (0..self.dimension()).filter(|&axis| Some(axis) != self.time_axis)
     }
 }

@@ -22,3 +22,8 @@ pub(crate) fn inside(span @ (low, high): Span, fraction: f64) -> f64 {
 pub(crate) fn free_axes(spans: &[Span]) -> Vec<usize> {
     (0..spans.len()).filter(|&axis| spans[axis].0 < spans[axis].1).collect()
 }
+
+/// Whether two closed boxes have a point in common, up to rounding.
+pub(crate) fn boxes_meet(a: &[Span], b: &[Span]) -> bool {
+    a.iter().zip(b).all(|(&a, &b)| a.0.max(b.0) - a.1.min(b.1) <= slack(a).max(slack(b)))
+}

@@ -1,6 +1,6 @@
 //! Stratified sampling of patches that may overlap.
 //!
-//! The patches on one face split it into strata, within which the same patches hold. Filters that
+//! The patches on one piece of the boundary split it into strata, within which the same patches hold. Filters that
 //! compare a coordinate with a constant give exact strata, however small. For any other filter, a
 //! fixed survey estimates the measure and points are drawn by rejection.
 
@@ -31,14 +31,18 @@ pub(crate) struct Stratum<'a> {
 /// Calls `visit` with each survey point of patches that lie in one box, and the index of its cell.
 pub(crate) fn survey(patches: &[&Patch], mut visit: impl FnMut(&[f64], usize)) -> Survey {
     let cells = cells(patches);
-    let per_cell = if patches.iter().all(|patch| patch.is_whole() || patch.is_point()) {
+    let per_cell = if patches[0].is_point() {
         1
     } else {
         (SURVEY_COORDINATES / cells[0].len() / cells.len()).max(LEAST_SURVEY_OF_A_CELL)
     };
     let mut rng = Rng::new(0, 0);
     for (index, cell) in cells.iter().enumerate() {
-        Sampler::LowDiscrepancy.spread(cell, per_cell, &mut rng, |point| visit(point, index));
+        Sampler::LowDiscrepancy.spread(cell, per_cell, &mut rng, |parameters| {
+            if let (point, Some(true)) = patches[0].frame.place(parameters) {
+                visit(&point, index);
+            }
+        });
     }
     Survey { cells, per_cell }
 }
@@ -70,6 +74,11 @@ fn cells(patches: &[&Patch]) -> Vec<Vec<Span>> {
 /// The strata of the union of `patches`, which lie in one box. Each patch that the survey finds is
 /// a member of a required stratum.
 pub(crate) fn stratify<'a>(patches: &'a [&'a Patch]) -> Vec<Stratum<'a>> {
+    if patches.iter().all(|patch| patch.is_whole()) {
+        let (cell, share_of_cell) = (patches[0].spans.clone(), patches[0].frame.share());
+        let (members, size) = (vec![true; patches.len()], patches[0].size * share_of_cell);
+        return vec![Stratum { patches, members, required: true, cell, share_of_cell, size }];
+    }
     let mut hits: BTreeMap<(usize, Vec<bool>), usize> = BTreeMap::new();
     let Survey { cells, per_cell } = survey(patches, |point, cell| {
         let members: Vec<_> = patches.iter().map(|patch| patch.keeps(point)).collect();
@@ -123,7 +132,7 @@ pub(crate) fn allocate(strata: &[Stratum], count: usize) -> Vec<usize> {
 
 /// Whole numbers in proportion to `weights` that sum to `count`. Rounding the running total keeps
 /// every run of neighbours, such as a face, within one of its share.
-fn round_shares(weights: &[f64], count: usize) -> impl Iterator<Item = usize> {
+pub(crate) fn round_shares(weights: &[f64], count: usize) -> impl Iterator<Item = usize> {
     let total = weights.iter().sum::<f64>().max(f64::MIN_POSITIVE);
     weights.iter().scan((0.0, 0), move |(running, given), weight| {
         *running += weight;
@@ -135,33 +144,18 @@ fn round_shares(weights: &[f64], count: usize) -> impl Iterator<Item = usize> {
 impl Stratum<'_> {
     /// Exactly `count` of its points, with their normals.
     pub fn sample(&self, count: usize, sampler: Sampler, rng: &mut Rng) -> Points {
-        let normal = self.patches[0].normal.as_deref();
-        let mut tries = (count as f64 / self.share_of_cell).ceil() as usize;
-        loop {
-            let mut found = Points::new(self.cell.len());
-            sampler.spread(&self.cell, tries, rng, |point| {
-                if self.contains(point) {
-                    found.push_with_normal(point, normal);
-                }
-            });
-            if found.len() >= count {
-                return thinned(found, count);
-            }
-            tries += tries.div_ceil(8);
-        }
+        let contains = |point: &[f64]| {
+            self.patches
+                .iter()
+                .zip(&self.members)
+                .all(|(patch, &member)| patch.keeps(point) == member)
+        };
+        self.patches[0].frame.sample(
+            (&self.cell, self.share_of_cell),
+            count,
+            sampler,
+            rng,
+            contains,
+        )
     }
-
-    fn contains(&self, point: &[f64]) -> bool {
-        self.patches.iter().zip(&self.members).all(|(patch, &member)| patch.keeps(point) == member)
-    }
-}
-
-/// `count` of `points`, evenly chosen.
-fn thinned(points: Points, count: usize) -> Points {
-    if points.len() == count {
-        return points;
-    }
-    let mut kept = Points::new(points.dimension());
-    kept.extend_from(&points, (0..count).map(|i| (2 * i + 1) * points.len() / (2 * count)));
-    kept
 }

@@ -131,25 +131,32 @@ fn by_boxes(cells: &[Cell], points: &Points) -> (Vec<f64>, Vec<f64>) {
     let whole: f64 = cells.iter().map(Cell::size).sum();
     let (mut reaches, mut volumes) = (vec![0.0; points.len()], vec![0.0; points.len()]);
     let mut pending: Vec<_> =
-        cells.iter().map(|cell| (cell.spans().to_vec(), cell.size())).collect();
+        cells.iter().map(|cell| (cell, cell.spans().to_vec(), cell.size())).collect();
     let mut found = Vec::new();
-    while let Some((mut spans, volume)) = pending.pop() {
-        let centre: Vec<f64> = spans.iter().map(|span| span.0.midpoint(span.1)).collect();
+    while let Some((cell, mut spans, volume)) = pending.pop() {
+        let Some(extent) = cell.extent(&spans) else { continue };
         if volume * count > 1.5 * whole {
-            let side = |axis: &usize| spans[*axis].1 - spans[*axis].0;
-            let axis = (0..dimension).max_by(|a, b| side(a).total_cmp(&side(b))).unwrap_or(0);
-            let mut upper = spans.clone();
-            (spans[axis].1, upper[axis].0) = (centre[axis], centre[axis]);
-            pending.extend([(spans, volume / 2.0), (upper, volume / 2.0)]);
+            let axis = longest_side(cell, &spans, &extent);
+            let (mut upper, middle) = (spans.clone(), spans[axis].0.midpoint(spans[axis].1));
+            (spans[axis].1, upper[axis].0) = (middle, middle);
+            pending.extend([(cell, spans, volume / 2.0), (cell, upper, volume / 2.0)]);
             continue;
         }
+        let centre: Vec<f64> = extent.iter().map(|span| span.0.midpoint(span.1)).collect();
         tree.near(&centre, 1, VISITS, &mut found);
         let owner = found.first().map_or(0, |nearest| nearest.1);
         let farther =
             |(&(low, high), &x): (&(f64, f64), &f64)| if x - low > high - x { low } else { high };
-        let corner: Vec<f64> = spans.iter().zip(points.point(owner)).map(farther).collect();
+        let corner: Vec<f64> = extent.iter().zip(points.point(owner)).map(farther).collect();
         reaches[owner] = distance(&corner, points.point(owner)).max(reaches[owner]);
         volumes[owner] += volume;
     }
     (reaches, volumes)
+}
+
+/// The parameter behind the longest side of `extent`, the image of `spans`.
+fn longest_side(cell: &Cell, spans: &[(f64, f64)], extent: &[(f64, f64)]) -> usize {
+    let sides = (0..spans.len())
+        .filter_map(|axis| Some((extent[axis].1 - extent[axis].0, cell.last_parameter_of(axis)?)));
+    sides.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |longest| longest.1)
 }

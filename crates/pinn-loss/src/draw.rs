@@ -73,7 +73,9 @@ fn draw(
     let (mut density, axes) = (measure.density_on(cell)?, cell.free_axes());
     if let [axis] = axes[..] {
         let stretches = vec![Stretch::inverting(measure, &mut density, cell, axis)?];
-        return Ok(Warp { cell, axes, stretches }.spread(count, sampler, rng).0);
+        let (points, _) =
+            cell.points(&Warp { cell, axes, stretches }.spread(count, sampler, rng).0);
+        return Ok(points);
     }
     let (warp, weights) = Warp::fitted(cell, &mut density)?;
     let mean = weights.iter().sum::<f64>() / weights.len() as f64;
@@ -86,9 +88,9 @@ fn draw(
     let chosen = accepted(&weights, count, sampler, rng).filter(|_| finds_the_mass);
     let mut points = Points::new(candidates.dimension());
     for index in chosen.ok_or(LossError::Concentrated(measure.key))? {
-        points.push_with_normal(candidates.point(index), cell.normal());
+        points.push(candidates.point(index));
     }
-    Ok(points)
+    Ok(cell.points(&points).0)
 }
 
 /// The mass that each point stands for. A point at which the density is singular has none.
@@ -240,7 +242,7 @@ impl<'a> Warp<'a> {
                 let (image, slope) = stretch.at(fraction);
                 (point[axis], volume) = (image, volume * slope);
             }
-            points.push_with_normal(&point, self.cell.normal());
+            points.push(&point);
             volumes.push(volume);
         }
         (points, volumes)

@@ -1,8 +1,8 @@
 //! The Hölder terms of a problem's loss, and the schedule for their weights.
 
-use std::f64::consts::{LN_2, TAU};
+use std::f64::consts::LN_2;
 
-use pinn_geometry::Cell;
+use pinn_geometry::{Cell, ln_unit_ball};
 use pinn_problem::{HolderOf, HolderWeight, Problem};
 
 use crate::measure::Measure;
@@ -105,6 +105,9 @@ impl Regularity {
     /// and the boundary of a convex set in at most the area of its own sphere.
     fn of(problem: &Problem, measure: &Measure) -> Result<Self, LossError> {
         let (cells, d) = (&measure.cells, problem.domain().dimension());
+        if !problem.domain().is_box() {
+            return Err(LossError::Schedule("its constants are known only for a box".to_owned()));
+        }
         if !cells.iter().all(Cell::is_filled) {
             let cause = "a `where` test does not cut its face into boxes, as `y > 0.5` does";
             return Err(LossError::Schedule(cause.to_owned()));
@@ -134,10 +137,4 @@ impl Regularity {
 
 fn ln_sides(cell: &Cell) -> impl Iterator<Item = f64> {
     cell.spans().iter().filter(|(low, high)| low < high).map(|(low, high)| (high - low).ln())
-}
-
-/// The logarithm of the volume of the ball of radius 1.
-fn ln_unit_ball(dimension: usize) -> f64 {
-    let start = if dimension % 2 == 1 { LN_2 } else { 0.0 };
-    start + (2..=dimension).rev().step_by(2).map(|n| (TAU / n as f64).ln()).sum::<f64>()
 }

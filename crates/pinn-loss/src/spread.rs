@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use pinn_geometry::{Points, Rng, Sampler};
+use pinn_geometry::{Place, Points, Rng, Sampler, count_on_each_face};
 use pinn_problem::{Layer, Periodic, Problem, Scales};
 
 use crate::{Collocation, LossError};
@@ -10,6 +10,8 @@ use crate::{Collocation, LossError};
 /// Faces together get at most this share of the interior's count, but each at least a few points.
 const MOST_ON_FACES: f64 = 1.5;
 const LEAST_ON_A_FACE: usize = 8;
+/// At the greatest crowding, this share of the interior points is drawn near the boundary of a shape.
+const NEAR_SHAPES: f64 = 0.5;
 
 /// The [`Spread::crowding`] that suits a fit by smooth waves.
 pub const CROWDING: f64 = 0.7;
@@ -51,24 +53,24 @@ impl<'a> Spread<'a> {
     pub fn draw(&self, problem: &Problem, rng: &mut Rng) -> Result<Collocation, LossError> {
         let in_layers = self.interior / (2 * self.layers.len() + 2);
         let count = self.interior - in_layers * self.layers.len();
-        let mut interior =
-            self.warp(problem, problem.domain().sample(count, Sampler::LowDiscrepancy, rng));
+        let near = (NEAR_SHAPES * self.crowding * count as f64) as usize;
+        let mut interior = problem.domain().sample_near_shapes(near, rng);
+        interior.extend(&problem.domain().sample(
+            count - interior.len(),
+            Sampler::LowDiscrepancy,
+            rng,
+        ));
+        let mut interior = self.warp(problem, interior);
         self.layers
             .iter()
             .for_each(|layer| interior.extend(&layer_points(problem, layer, in_layers, rng)));
         let (count, seed) = (self.on_face, rng.below(usize::MAX) as u64);
         let sets = problem.conditions().iter().map(|condition| {
             let points = condition.place.sample_each_face(count, seed);
-            if condition.place.whole_faces().is_some() {
-                self.warp(problem, points)
-            } else {
-                points
-            }
+            if condition.place.is_whole() { self.warp(problem, points) } else { points }
         });
-        let mut faces: Vec<_> = problem.conditions().iter().flat_map(|c| c.place.faces()).collect();
-        faces.sort_unstable();
-        faces.dedup();
-        let total = faces.len() * if interior.dimension() == 1 { 1 } else { count };
+        let places: Vec<&Place> = problem.conditions().iter().map(|c| &c.place).collect();
+        let total = count_on_each_face(&places, count);
         Collocation::from_sets(problem, interior, sets.collect(), total)
     }
 
@@ -76,7 +78,7 @@ impl<'a> Spread<'a> {
         let domain = problem.domain();
         points.mapped(|axis, value| {
             let (low, high) = domain.bounds()[axis];
-            if value == low || value == high {
+            if value == low || value == high || !domain.is_interval(axis) {
                 return value;
             }
             let share = (value - low) / (high - low);

@@ -199,9 +199,9 @@ impl Scales {
         let inside = domain.sample(SAMPLE, Sampler::LowDiscrepancy, &mut Rng::new(0, 0));
         let places = problem.conditions().iter().map(|c| &c.place);
         let periodic = problem.periodic().iter().flat_map(|p| p.matched.iter().map(|_| &p.place));
-        let on_places = places.chain(periodic).map(|place| {
-            place.sample_each_face(SAMPLE.div_ceil(place.faces().len().max(1)).max(2), 0)
-        });
+        let on_places = places
+            .chain(periodic)
+            .map(|place| place.sample_each_face(SAMPLE.div_ceil(place.face_count()).max(2), 0));
         let points = problem.equations().iter().map(|_| inside.clone()).chain(on_places);
         let rows: Vec<Row> = problem
             .rows()

@@ -149,7 +149,7 @@ fn called<'a>(
 }
 
 /// One or more expressions between brackets.
-fn list<'a>(
+pub fn list<'a>(
     input: &'a str,
     [open, close]: [&'static str; 2],
     depth: usize,
@@ -174,12 +174,12 @@ fn starts_operand(input: &str) -> bool {
     token::name(input).is_ok() || token::number(input).is_ok() || symbol("([")(input).is_ok()
 }
 
-fn too_deep(opening: &str) -> Fault<'_> {
+pub fn too_deep(opening: &str) -> Fault<'_> {
     let message = format!("brackets are nested more than {MAX_NESTING} deep");
     Fault::new(opening, message, "move the inner parts into definitions")
 }
 
-fn unclosed<'a>(opening: &'a str, close: &str, rest: &'a str) -> Fault<'a> {
+pub fn unclosed<'a>(opening: &'a str, close: &str, rest: &'a str) -> Fault<'a> {
     if rest.trim().is_empty() {
         return Fault::new(opening, "this bracket is never closed", format!("add `{close}`"));
     }

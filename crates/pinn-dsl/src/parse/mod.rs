@@ -1,6 +1,7 @@
 //! Text to syntax trees. Nothing here knows which names are declared.
 
 mod expression;
+mod shape;
 mod statement;
 mod token;
 
@@ -9,6 +10,7 @@ use nom::{Finish, IResult, Parser};
 
 use crate::diagnostic::{Checked, Fault, brief};
 use crate::syntax::Syntax;
+pub use shape::{SHAPE_HELP, SHAPES, ShapeForm, ShapeSyntax};
 pub use statement::{ConditionSyntax, Extent, Factor};
 pub use token::{KEYWORDS, is_name};
 

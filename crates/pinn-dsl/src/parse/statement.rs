@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! domain    = factor ("," factor)*
-//! factor    = (name | "(" name ("," name)* ")") "in" (interval | expression)
+//! factor    = (name | "(" name ("," name)* ")") "in" (interval | shape)
 //! condition = expression ["on" expression] ["where" expression]
 //! periodic  = "periodic" "in" name (("," | "and") name)*
 //! ```
@@ -13,6 +13,7 @@ use nom::combinator::{consumed, opt, recognize};
 use nom::multi::separated_list1;
 use nom::sequence::{delimited, preceded, separated_pair};
 
+use super::shape::{SHAPES, ShapeSyntax, operator, shape};
 use super::token::{identifier, keyword, symbol};
 use super::{Parsed, expect, unexpected};
 use crate::diagnostic::Fault;
@@ -39,7 +40,7 @@ pub struct Factor<'a> {
 
 pub enum Extent<'a> {
     Interval { text: &'a str, low: Syntax<'a>, high: Syntax<'a> },
-    Shape(Syntax<'a>),
+    Shape(ShapeSyntax<'a>),
 }
 
 fn expression(input: &str) -> Parsed<'_, Syntax<'_>> {
@@ -74,13 +75,9 @@ pub fn periodic(input: &str) -> Parsed<'_, Vec<Syntax<'_>>> {
 
 pub fn domain(input: &str) -> Parsed<'_, Vec<Factor<'_>>> {
     let (rest, factors) = separated_list1(symbol(","), factor).parse(input)?;
-    if let Ok((_, at)) = recognize((keyword("as"), opt(identifier))).parse(rest) {
-        let message = "naming a boundary with `as` is not supported yet";
-        let help = "refer to a face by its coordinate: `u = 0 on x = 0`";
-        return Err(Fault::new(at.trim_start(), message, help).into());
-    }
-    if let Ok((_, at)) = symbol("+-&")(rest) {
-        return Err(Extent::combined(at).into());
+    if keyword("as")(rest).is_ok() || operator(rest).is_some() {
+        let help = "only shapes are named or combined; write the interval as `box([0], [1])`";
+        return Err(unexpected(rest, "`,` or the end", help).into());
     }
     if !rest.trim().is_empty() {
         return Err(unexpected(rest, "`,` or the end", DOMAIN_HELP).into());
@@ -94,9 +91,21 @@ fn factor(input: &str) -> Parsed<'_, Factor<'_>> {
     let several = delimited(symbol("("), separated_list1(symbol(","), coordinate()), closing);
     let coordinates = alt((several, coordinate().map(|name| vec![name])));
     let inside = expect(keyword("in").or(symbol("∈")), "`in`", DOMAIN_HELP);
-    separated_pair(coordinates, inside, alt((interval, expression.map(Extent::Shape))))
+    separated_pair(coordinates, inside, extent)
         .map(|(coordinates, extent)| Factor { coordinates, extent })
         .parse(input)
+}
+
+/// A bracket opens a shape only if the kind of one comes next.
+fn extent(input: &str) -> Parsed<'_, Extent<'_>> {
+    let start = input.trim_start();
+    let opened = start.trim_start_matches(|c: char| c == '(' || c.is_whitespace());
+    let is_kind = identifier(opened)
+        .is_ok_and(|(rest, word)| SHAPES.contains(&word) && symbol("(")(rest).is_ok());
+    if start.starts_with(['(', '[']) && !is_kind {
+        return interval(input);
+    }
+    shape(input, 0).map(|(rest, shape)| (rest, Extent::Shape(shape)))
 }
 
 fn interval(input: &str) -> Parsed<'_, Extent<'_>> {
@@ -108,12 +117,7 @@ fn interval(input: &str) -> Parsed<'_, Extent<'_>> {
 }
 
 impl<'a> Extent<'a> {
-    /// Shapes are joined by an operator at `at`.
-    pub fn combined(at: &'a str) -> Fault<'a> {
-        Fault::new(at, "combining shapes with `+`, `-` or `&` is not supported yet", DOMAIN_HELP)
-    }
-
-    /// `at` is not an interval or a box that suits its coordinates.
+    /// `at` is not an interval or a shape that suits its coordinates.
     pub fn refused(at: &'a str, message: impl Into<String>) -> Fault<'a> {
         Fault::new(at, message, DOMAIN_HELP)
     }

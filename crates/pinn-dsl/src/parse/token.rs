@@ -12,7 +12,7 @@ use super::{Parsed, Stop};
 use crate::syntax::Operator;
 
 pub const KEYWORDS: [&str; 6] = ["and", "as", "in", "on", "or", "where"];
-const MINUS: &str = "-−–";
+pub const MINUS: &str = "-−–";
 const RAISED_DIGITS: &str = "⁰¹²³⁴⁵⁶⁷⁸⁹";
 
 fn token<'a, T>(

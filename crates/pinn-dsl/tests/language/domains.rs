@@ -9,10 +9,9 @@ use crate::{accepted, declarations, source};
 #[track_caller]
 fn assert_domain(text: &str, expected: &[(&str, f64, f64)]) {
     let declarations = declarations(&["u"], &[("L", "2*h"), ("h", "1.5"), ("f", "u_x")]);
-    let (scope, intervals) = accepted(Scope::with_domain(source(text), &declarations));
-    let value = |expr| scope.graph().constant_value(expr).unwrap();
-    let read: Vec<_> = (scope.names().coordinates.iter().zip(intervals))
-        .map(|(name, interval)| (name.as_str(), value(interval.low), value(interval.high)))
+    let (scope, domain) = accepted(Scope::with_domain(source(text), &declarations));
+    let read: Vec<_> = (scope.names().coordinates.iter().zip(domain.bounds()))
+        .map(|(name, &(low, high))| (name.as_str(), low, high))
         .collect();
     assert_eq!(read, expected);
 }

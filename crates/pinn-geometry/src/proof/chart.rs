@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 
-use pinn_expr::{Expr, Graph, Variable};
+use pinn_expr::{Expr, Function, Graph, Tape, Variable};
 use pinn_interval::Interval;
 
+use super::assemble::common;
 use super::cases::{Cases, Setting};
-use crate::{Domain, Face, Place};
+use super::{Wall, all, ranges};
+use crate::{Domain, Pin, Place, Side};
 
 const UNIT: Interval = Interval::new(0.0, 1.0);
 
@@ -32,93 +34,221 @@ pub struct Chart {
     /// The outward unit normal, as formulas of the same parameters.
     pub normal: Option<Vec<Expr>>,
     pub(super) cases: Cases,
+    /// What the shapes of the domain keep of the image, unless they keep all of it.
+    shapes: Option<Shapes>,
+}
+
+#[derive(Clone, Debug)]
+struct Shapes {
+    domain: Domain,
+    side: Option<Side>,
+    coordinates: Tape,
+}
+
+/// What a chart covers, before a filter narrows it.
+#[derive(Clone, Copy)]
+pub(super) enum Subject<'a> {
+    Domain,
+    Side(Side),
+    Pin(&'a Pin),
+}
+
+/// A map in the making.
+struct Sketch<'a> {
+    graph: &'a mut Graph,
+    parameters: Vec<Expr>,
 }
 
 impl Chart {
     /// How much of `cell`, a box or a point among the parameters, belongs to the set.
     pub fn overlap(&self, cell: &[Interval]) -> Overlap {
-        match self.cases.on(cell) {
-            Some(ways) if ways.iter().all(|passing| !passing[0]) => Overlap::None,
-            Some(ways) if ways.iter().all(|passing| passing[0]) => Overlap::Whole,
-            _ => Overlap::Partial,
+        let passes = self.cases.on(cell).and_then(|ways| {
+            let passing = ways.iter().filter(|way| way[0]).count();
+            (passing == 0 || passing == ways.len()).then_some(passing > 0)
+        });
+        let is_kept = self.shapes.as_ref().map_or(Some(true), |shapes| {
+            shapes.domain.holds_on(&ranges(&shapes.coordinates, cell), shapes.side)
+        });
+        match all([passes, is_kept]) {
+            Some(true) => Overlap::Whole,
+            Some(false) => Overlap::None,
+            None => Overlap::Partial,
         }
     }
 
-    /// The chart of `domain` with the `fixed` coordinates, and the normal of `face`. The first of
-    /// `filters` narrows it.
+    /// The first of `filters` narrows it.
     pub(super) fn new(
         graph: &mut Graph,
         domain: &Domain,
-        fixed: &[(usize, Expr)],
-        face: Option<Face>,
+        subject: Subject,
         filters: &[Expr],
     ) -> Self {
-        let (mut parameters, mut coordinates) = (Vec::new(), Vec::new());
-        for (axis, &(low, high)) in domain.exact_bounds().iter().enumerate() {
-            coordinates.push(match fixed.iter().find(|fixed| fixed.0 == axis) {
-                Some(&(_, value)) => value,
-                None => {
-                    let fraction = graph.variable(Variable::Slot(parameters.len()));
-                    parameters.push(fraction);
-                    let length = graph.sub(high, low);
-                    let step = graph.mul(length, fraction);
-                    graph.add(low, step)
-                }
-            });
-        }
-        let normal = face.map(|face| {
-            let outward = face.end.of((Expr::MINUS_ONE, Expr::ONE));
-            let component = |axis| if axis == face.axis { outward } else { Expr::ZERO };
-            (0..coordinates.len()).map(component).collect::<Vec<_>>()
-        });
+        let mut sketch = Sketch { graph, parameters: Vec::new() };
+        let coordinates = sketch.coordinates(domain, subject);
+        let Sketch { graph, parameters } = sketch;
+        let side = match subject {
+            Subject::Domain => None,
+            Subject::Side(side) => Some(side),
+            Subject::Pin(pin) => pin.side,
+        };
+        let normal = side.map(|side| domain.exact_normal(graph, side, &coordinates));
         let mut formulas = HashMap::new();
         for (axis, &coordinate) in coordinates.iter().enumerate() {
             formulas.insert(graph.coordinate(axis), coordinate);
             let component = normal.as_ref().map_or(Expr::ZERO, |normal| normal[axis]);
             formulas.insert(graph.variable(Variable::Normal(axis)), component);
         }
-        let bounds = domain.exact_bounds();
-        let cases = Cases::new(
-            graph,
-            filters,
-            &Setting { parameters: &parameters, formulas: &formulas, bounds },
-        );
-        Self { parameters: vec![UNIT; parameters.len()], coordinates, normal, cases }
+        let setting =
+            Setting { parameters: &parameters, formulas: &formulas, bounds: domain.exact_bounds() };
+        let cases = Cases::new(graph, filters, &setting);
+        let shapes = (!domain.is_box() && !matches!(subject, Subject::Pin(_))).then(|| Shapes {
+            domain: domain.clone(),
+            side,
+            coordinates: Tape::new(graph, &parameters, &coordinates),
+        });
+        Self { parameters: vec![UNIT; parameters.len()], coordinates, normal, cases, shapes }
     }
 
-    pub(super) fn of_face(
-        graph: &mut Graph,
-        domain: &Domain,
-        face: Face,
-        filters: &[Expr],
-    ) -> Self {
-        let at = face.end.of(domain.exact_bounds()[face.axis]);
-        Self::new(graph, domain, &[(face.axis, at)], Some(face), filters)
+    /// True only if halving its box into at most so many `cells` shows that it covers nothing.
+    pub(super) fn is_empty(&self, cells: usize) -> bool {
+        let mut pending = vec![(self.parameters.clone(), 0)];
+        for _ in 0..cells {
+            let Some((cell, depth)) = pending.pop() else { break };
+            let axis = depth % cell.len().max(1);
+            match (self.overlap(&cell), cell.get(axis).and_then(|span| span.halves())) {
+                (Overlap::None, _) => {}
+                (Overlap::Partial, Some(halves)) => {
+                    pending.extend(halves.map(|half| {
+                        ([&cell[..axis], &[half], &cell[axis + 1..]].concat(), depth + 1)
+                    }))
+                }
+                _ => return false,
+            }
+        }
+        pending.is_empty()
+    }
+}
+
+impl Sketch<'_> {
+    fn coordinates(&mut self, domain: &Domain, subject: Subject) -> Vec<Expr> {
+        let mut ranges = domain.exact_bounds().to_vec();
+        let mut fix = |axis: usize, at: Expr| ranges[axis] = (at, at);
+        match subject {
+            Subject::Domain => {}
+            Subject::Pin(pin) => pin.exact.iter().for_each(|&(axis, at)| fix(axis, at)),
+            Subject::Side(Side::Face(face)) => {
+                fix(face.axis, face.end.of(domain.exact_bounds()[face.axis]))
+            }
+            Subject::Side(Side::Facet { body, index }) => {
+                let body = &domain.bodies[body];
+                let ([first, last], wall) =
+                    (&body.solid().facets[index].corners, body.solid().facets[index].wall);
+                let on_facet = match &body.solid().walls[wall] {
+                    Wall::Sphere { centre, radius } => self.sphere(centre, *radius),
+                    Wall::Line { .. } => {
+                        let fraction = self.parameter();
+                        (0..2).map(|axis| self.along((first[axis], last[axis]), fraction)).collect()
+                    }
+                    &Wall::Plane { axis: across, at } => {
+                        let coordinate = |axis: usize| {
+                            let range = common(
+                                self.graph,
+                                (first[axis], last[axis]),
+                                body.solid().bounds[axis],
+                            );
+                            if axis == across { at } else { self.across(range) }
+                        };
+                        (0..first.len()).map(coordinate).collect()
+                    }
+                };
+                body.axes.clone().zip(on_facet).for_each(|(axis, at)| fix(axis, at));
+            }
+        }
+        ranges.into_iter().map(|range| self.across(range)).collect()
     }
 
-    fn may_hold_points(&self) -> bool {
-        self.overlap(&self.parameters) != Overlap::None
+    fn parameter(&mut self) -> Expr {
+        let parameter = self.graph.variable(Variable::Slot(self.parameters.len()));
+        self.parameters.push(parameter);
+        parameter
+    }
+
+    fn along(&mut self, (from, to): (Expr, Expr), fraction: Expr) -> Expr {
+        let length = self.graph.sub(to, from);
+        let step = self.graph.mul(length, fraction);
+        self.graph.add(from, step)
+    }
+
+    /// Every value of `range`, by a new parameter unless it has only one.
+    fn across(&mut self, range: (Expr, Expr)) -> Expr {
+        if range.0 == range.1 {
+            return range.0;
+        }
+        let fraction = self.parameter();
+        self.along(range, fraction)
+    }
+
+    /// By angles of half a turn, and a last one of a whole turn.
+    fn sphere(&mut self, centre: &[Expr], mut reach: Expr) -> Vec<Expr> {
+        let (mut offsets, turn) = (Vec::new(), self.graph.add(Expr::PI, Expr::PI));
+        for left in (1..centre.len()).rev() {
+            let angle = self.across((Expr::ZERO, if left == 1 { turn } else { Expr::PI }));
+            let [cosine, sine] = [Function::Cos, Function::Sin].map(|f| self.graph.call(f, angle));
+            offsets.push(self.graph.mul(reach, cosine));
+            reach = self.graph.mul(reach, sine);
+        }
+        offsets.push(reach);
+        centre.iter().zip(offsets).map(|(&c, offset)| self.graph.add(c, offset)).collect()
     }
 }
 
 impl Domain {
     /// Charts that cover the closed domain. `graph` is its own, or a later clone of it.
     pub fn charts(&self, graph: &mut Graph) -> Vec<Chart> {
-        vec![Chart::new(graph, self, &[], None, &[Expr::ONE])]
+        vec![Chart::new(graph, self, Subject::Domain, &[Expr::ONE])]
+    }
+
+    /// The exact radius of a ball that holds the spatial domain, if one of its shapes is that.
+    pub fn enclosing_ball(&self) -> Option<Expr> {
+        let spatial = self.dimension() - usize::from(self.time_axis().is_some());
+        let solid = self.bodies.first().filter(|body| body.axes.len() == spatial)?.solid();
+        solid.walls.iter().enumerate().find_map(|(index, wall)| {
+            let Wall::Sphere { radius, .. } = wall else { return None };
+            let outside = (0..solid.walls.len()).map(|w| (w == index).then_some(false)).collect();
+            (solid.decide(outside, None) == Some(false)).then_some(*radius)
+        })
+    }
+
+    /// Whether the shapes keep `cell`. With a `side`, only the points on that count.
+    pub(super) fn holds_on(&self, cell: &[Interval], side: Option<Side>) -> Option<bool> {
+        all(self.bodies.iter().enumerate().map(|(index, body)| {
+            body.solid()
+                .holds_on(&cell[body.axes.clone()], side.and_then(|side| side.facet_of(index)))
+        }))
+    }
+
+    /// The outward unit normal at `point`, which lies on `side`.
+    pub(crate) fn exact_normal(&self, graph: &mut Graph, side: Side, point: &[Expr]) -> Vec<Expr> {
+        let mut normal = vec![Expr::ZERO; point.len()];
+        match side {
+            Side::Face(face) => normal[face.axis] = face.end.of((Expr::MINUS_ONE, Expr::ONE)),
+            Side::Facet { body, index } => {
+                let (axes, solid) = (&self.bodies[body].axes, self.bodies[body].solid());
+                let facet = &solid.facets[index];
+                let own = solid.walls[facet.wall].normal(graph, &point[axes.clone()], facet.inner);
+                normal[axes.clone()].copy_from_slice(&own);
+            }
+        }
+        normal
     }
 }
 
 impl Place {
-    /// Charts that cover its closure. A part of a face that has no area does not count.
+    /// Charts that cover its closure. A part of the boundary that has no area does not count.
     pub fn charts(&self, graph: &mut Graph) -> Vec<Chart> {
-        let mut charts = Vec::new();
-        for part in &self.parts {
-            charts.push(Chart::of_face(graph, &self.domain, part.face, &[part.filter]));
-        }
-        for (pin, filter) in &self.pins {
-            charts.push(Chart::new(graph, &self.domain, &pin.exact, pin.face, &[*filter]));
-        }
-        charts.retain(Chart::may_hold_points);
-        charts
+        let sides = self.parts.iter().map(|part| (Subject::Side(part.side), part.filter));
+        let pins = self.pins.iter().map(|(pin, filter)| (Subject::Pin(pin), *filter));
+        let chart = |(subject, filter)| Chart::new(graph, &self.domain, subject, &[filter]);
+        sides.chain(pins).map(chart).filter(|chart| !chart.is_empty(1)).collect()
     }
 }

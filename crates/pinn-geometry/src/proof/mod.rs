@@ -1,15 +1,23 @@
 //! What proofs rest on. Everything here follows from exact constants and interval arithmetic, and
 //! nothing from a survey: a point that no chart covers would be a false proof.
 
+mod assemble;
 mod cases;
 mod chart;
 mod coverage;
+mod piece;
+mod polygon;
+mod solid;
+mod wall;
 
 use pinn_expr::{Expr, Graph, Tape};
 use pinn_interval::{Interval, Intervals};
 
 pub use chart::{Chart, Overlap};
 pub use coverage::{Coverage, Region, coverage};
+pub use piece::Piece;
+pub(crate) use solid::{Solid, all};
+pub(crate) use wall::{Truth, Wall};
 
 /// The enclosure of a constant.
 pub(crate) fn enclose(graph: &Graph, constant: Expr) -> Interval {
@@ -17,7 +25,7 @@ pub(crate) fn enclose(graph: &Graph, constant: Expr) -> Interval {
 }
 
 /// The outputs of `tape` on a box.
-pub(crate) fn ranges(tape: &Tape, cell: &[Interval]) -> Vec<Interval> {
+fn ranges(tape: &Tape, cell: &[Interval]) -> Vec<Interval> {
     let Ok(ranges) = tape.evaluate(&Intervals, cell);
     ranges
 }

@@ -6,7 +6,7 @@ mod places;
 
 use pinn_expr::{Expr, Graph, Number, Op};
 use pinn_geometry::{
-    Domain, End, Face, FacePart, Location, LocationError, Place, PlaceError, Points, Rng,
+    Domain, End, Face, FacePart, Location, LocationError, Place, PlaceError, Points, Rng, Side,
 };
 
 const LEFT: Face = Face { axis: 0, end: End::Low };
@@ -66,7 +66,12 @@ impl Scene {
     }
 
     fn narrowed(&mut self, faces: &[Face], filter: Expr) -> Result<Place, PlaceError> {
-        self.place(&faces.iter().map(|&face| FacePart { face, filter }).collect::<Vec<_>>())
+        self.place(
+            &faces
+                .iter()
+                .map(|&face| FacePart { side: Side::Face(face), filter })
+                .collect::<Vec<_>>(),
+        )
     }
 
     fn faces(&mut self, faces: &[Face]) -> Place {

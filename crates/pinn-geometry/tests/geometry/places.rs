@@ -1,5 +1,7 @@
 use pinn_expr::{Expr, Function};
-use pinn_geometry::{End, Face, FacePart, Location, LocationError, Place, PlaceError, Sampler};
+use pinn_geometry::{
+    End, Face, FacePart, Location, LocationError, Place, PlaceError, Sampler, Side,
+};
 
 use crate::{BOTTOM, LEFT, RIGHT, Scene, TOP, count_where, rng};
 
@@ -12,7 +14,10 @@ fn pinned(scene: &mut Scene, fixed: &[(usize, f64)]) -> Place {
 fn ends_are_matched_relative_to_the_interval() {
     for size in [1e-12, 1.0, 1e12] {
         let mut scene = Scene::new(&[(0.0, 0.3 * size); 3]);
-        assert_eq!(scene.locate(&[(0, (0.1 + 0.2) * size)]), Ok(Location::Face(RIGHT)));
+        assert_eq!(
+            scene.locate(&[(0, (0.1 + 0.2) * size)]),
+            Ok(Location::Flat(vec![Side::Face(RIGHT)]))
+        );
         assert_eq!(scene.locate(&[(1, 1e-9 * size)]), Err(LocationError::InnerPlane(1)));
         assert_eq!(scene.locate(&[(0, 0.0), (1, 0.0)]), Err(LocationError::Edge));
         assert_eq!(
@@ -75,7 +80,7 @@ fn a_curved_filter_is_sampled_by_its_area() {
     let mut scene = Scene::new(&[(-1.0, 1.0); 3]);
     let squares = [1, 2].map(|axis| scene.graph.coordinate(axis)).map(|c| scene.graph.powi(c, 2));
     let radius_squared = scene.graph.sum(squares);
-    let disk = FacePart { face: LEFT, filter: scene.less(radius_squared, 1.0) };
+    let disk = FacePart { side: Side::Face(LEFT), filter: scene.less(radius_squared, 1.0) };
     let place = scene.place(&[disk, FacePart::whole(RIGHT)]).unwrap();
     for sampler in Sampler::ALL {
         let points = place.sample(7142, sampler, &mut rng());
@@ -91,7 +96,7 @@ fn the_rest_is_the_spatial_boundary_that_is_not_named() {
     let rest = scene.rest(&[FacePart::whole(LEFT)]).unwrap();
     assert_eq!(rest.whole_faces(), Some(vec![RIGHT, BOTTOM, TOP]));
 
-    let lower = FacePart { face: LEFT, filter: scene.below(1, 0.25) };
+    let lower = FacePart { side: Side::Face(LEFT), filter: scene.below(1, 0.25) };
     let points = scene.rest(&[lower]).unwrap().sample(150, <_>::default(), &mut rng());
     assert_eq!(count_where(&points, |p| p[0] == 0.0 && p[1] >= 0.25), 30);
     assert_eq!(count_where(&points, |p| p[0] == 0.0 && p[1] < 0.25), 0);

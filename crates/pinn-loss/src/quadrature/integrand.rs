@@ -39,15 +39,15 @@ pub(crate) struct Integrand<'a> {
     density: Option<(&'a str, Rounded<'a>)>,
     /// The residuals and the density as they were written, for messages.
     sources: Vec<Named<'a>>,
-    cell: &'a Cell,
+    pub(super) cell: &'a Cell,
     pub(super) spans: Vec<Span>,
     /// The axes along which the cell extends.
     pub(super) axes: Vec<usize>,
-    pub(super) landmarks: Landmarks,
+    pub(super) landmarks: Landmarks<'a>,
     pub(super) budget: usize,
     pub(super) points_left: usize,
     /// The most points without a value that one batch had, the middle one, and its source.
-    undefined: (usize, Vec<f64>, usize),
+    undefined: (usize, Points, usize),
 }
 
 impl<'a> Integrand<'a> {
@@ -71,12 +71,13 @@ impl<'a> Integrand<'a> {
             formulas.extend(network.form.inputs.iter().chain(&network.form.outputs));
         }
         let (spans, axes) = (cell.spans().to_vec(), cell.free_axes());
-        let landmarks = Landmarks::new(&mut graph, &formulas, spans.len(), &axes);
+        let landmarks = Landmarks::new(&mut graph, &formulas, cell);
 
         let mut prepare =
             |rows: &[Expr]| Rounded::new(&mut graph, trial, rows, cell).map_err(failed);
         let residuals = prepare(&rows)?;
         let density = density.map(|(key, expr)| prepare(&[expr]).map(|d| (key, d))).transpose()?;
+        let corner: Vec<f64> = spans.iter().map(|span| span.0).collect();
         let cost = residuals.cost + density.as_ref().map_or(0, |density| density.1.cost);
         let budget = (WORK / (cost + spans.len())).clamp(POINTS.0, POINTS.1);
         Ok(Self {
@@ -92,7 +93,7 @@ impl<'a> Integrand<'a> {
             landmarks,
             budget,
             points_left: budget,
-            undefined: (0, cell.spans().iter().map(|span| span.0).collect(), 0),
+            undefined: (0, Points::from_rows(cell.spans().len(), cell.position(&corner)), 0),
         })
     }
 
@@ -102,7 +103,7 @@ impl<'a> Integrand<'a> {
         self
     }
 
-    /// The value at each of `points`.
+    /// The value at each of `points`, which are parameters of its cell.
     pub fn values(&mut self, points: &Points) -> Result<Vec<f64>, LossError> {
         Ok(self.samples(points)?.into_iter().map(|sample| sample.value).collect())
     }
@@ -124,7 +125,20 @@ impl<'a> Integrand<'a> {
         self.samples(&points).map_err(Stop::Fault)
     }
 
-    pub(super) fn samples(&mut self, points: &Points) -> Result<Vec<Sample>, LossError> {
+    /// It is 0 where the shapes of the domain leave its cell.
+    pub(super) fn samples(&mut self, parameters: &Points) -> Result<Vec<Sample>, LossError> {
+        if !self.cell.has_shape() {
+            return self.samples_at(parameters);
+        }
+        let (points, indices) = self.cell.points(parameters);
+        let mut samples = vec![Sample::default(); parameters.len()];
+        for (index, sample) in indices.into_iter().zip(self.samples_at(&points)?) {
+            samples[index] = sample;
+        }
+        Ok(samples)
+    }
+
+    fn samples_at(&mut self, points: &Points) -> Result<Vec<Sample>, LossError> {
         let (residuals, count) = (self.residuals.at(points), self.residuals.count);
         let densities = self.density.as_ref().map(|(key, density)| (*key, density.at(points)));
         let mut samples = Vec::with_capacity(points.len());
@@ -147,7 +161,7 @@ impl<'a> Integrand<'a> {
             let index = undefined[undefined.len() / 2];
             let source = residuals[index * count..][..count].iter().position(|r| r.0.is_nan());
             self.undefined =
-                (undefined.len(), points.point(index).to_vec(), source.unwrap_or(count));
+                (undefined.len(), points.slice(index..index + 1), source.unwrap_or(count));
         }
         Ok(samples)
     }
@@ -173,8 +187,8 @@ impl<'a> Integrand<'a> {
     pub(super) fn undefined(&self) -> LossError {
         let (_, point, source) = &self.undefined;
         let (name, expr) = self.sources[(self.sources.len() - 1).min(*source)];
-        let mut at = Points::new(point.len());
-        at.push_with_normal(point, self.cell.normal());
+        let mut at = Points::new(point.dimension());
+        at.push_with_normal(point.point(0), point.normal(0).or(self.cell.normal()));
         NotFinite::trace(self.problem, self.trial, name, expr, &at).into()
     }
 }

@@ -6,6 +6,8 @@
 
 use pinn_expr::{Expr, Float, Function, Graph, Node, Op, Tape, Variable};
 
+use pinn_geometry::Cell;
+
 use super::Span;
 use super::panel::ulp;
 
@@ -17,22 +19,23 @@ const SAME_CUT: f64 = 64.0;
 const GENTLE_POWER: i32 = 16;
 const MOST_BISECTIONS: usize = 200;
 
-/// Formulas of the coordinates whose roots matter, each with the last free axis that it uses.
+/// Formulas of the coordinates whose roots matter, each with the last parameter that it uses.
 #[derive(Debug)]
-pub(super) struct Landmarks {
+pub(super) struct Landmarks<'a> {
+    cell: &'a Cell,
     watched: Vec<(usize, Tape)>,
     /// Whether the formulas use only arithmetic, `sin` and `cos`.
     pub is_gentle: bool,
 }
 
-impl Landmarks {
-    /// Those of `formulas`, on a box in this `dimension` that extends along `axes`.
-    pub fn new(graph: &mut Graph, formulas: &[Expr], dimension: usize, axes: &[usize]) -> Self {
+impl<'a> Landmarks<'a> {
+    /// Those of `formulas`, on `cell`.
+    pub fn new(graph: &mut Graph, formulas: &[Expr], cell: &'a Cell) -> Self {
         let all = graph.walk(formulas);
         let mut arguments: Vec<Expr> = all.iter().flat_map(|&e| delicate(graph, e)).collect();
         arguments.retain(|&argument| graph.constant_value(argument).is_none());
         let parts = graph.walk(&arguments).into_iter().filter(|&part| has_own_roots(graph, part));
-        let with_axis = |expr| Some((last_axis(graph, expr, axes)?, expr));
+        let with_axis = |expr| Some((last_axis(graph, expr, cell)?, expr));
         let mut watched: Vec<_> = parts.filter_map(with_axis).take(MOST_WATCHED).collect();
         let turning: Vec<_> =
             arguments.iter().copied().filter_map(with_axis).take(MOST_WATCHED).collect();
@@ -41,9 +44,11 @@ impl Landmarks {
             let slope = slope.filter(|&slope| graph.constant_value(slope).is_none());
             watched.extend(slope.map(|slope| (axis, slope)).filter(|new| !watched.contains(new)));
         }
-        let coordinates: Vec<Expr> = (0..dimension).map(|axis| graph.coordinate(axis)).collect();
+        let coordinates: Vec<Expr> =
+            (0..cell.spans().len()).map(|axis| graph.coordinate(axis)).collect();
         let compile = |(axis, expr)| (axis, Tape::new(graph, &coordinates, &[expr]));
         Self {
+            cell,
             watched: watched.into_iter().map(compile).collect(),
             is_gentle: arguments.is_empty(),
         }
@@ -52,10 +57,15 @@ impl Landmarks {
     /// The ends of `span` and the roots between them, sorted, on the line through `point`.
     pub fn along(&self, axis: usize, span: Span, point: &[f64], scan_points: usize) -> Vec<f64> {
         let (mut cuts, mut point, mut trace) = (vec![span.0, span.1], point.to_vec(), Vec::new());
+        for cut in
+            self.cell.breaks(&point, axis).into_iter().filter(|&cut| span.0 < cut && cut < span.1)
+        {
+            add_cut(&mut cuts, cut);
+        }
         for (_, tape) in self.watched.iter().filter(|watched| watched.0 == axis) {
             let mut at = |position: f64| {
                 point[axis] = position;
-                let Ok(()) = tape.trace(&Float, &point, &mut trace);
+                let Ok(()) = tape.trace(&Float, &self.cell.position(&point), &mut trace);
                 (position, trace[tape.outputs()[0]])
             };
             // Two roots that are close together lie on either side of an earlier cut.
@@ -121,13 +131,13 @@ fn has_own_roots(graph: &Graph, expr: Expr) -> bool {
     )
 }
 
-/// The last of `axes` that `expr` uses, if it is a formula of the coordinates alone.
-fn last_axis(graph: &Graph, expr: Expr, axes: &[usize]) -> Option<usize> {
+/// The last parameter of `cell` that `expr` uses, if it is a formula of the coordinates alone.
+fn last_axis(graph: &Graph, expr: Expr, cell: &Cell) -> Option<usize> {
     let axis = |variable| match variable {
         Variable::Coordinate(axis) => Some(axis),
         _ => None,
     };
     let variables = (!graph.has_field(expr)).then(|| graph.variables(&[expr]))?;
     let used: Vec<usize> = variables.into_iter().map(axis).collect::<Option<_>>()?;
-    used.into_iter().filter(|axis| axes.contains(axis)).max()
+    used.into_iter().filter_map(|axis| cell.last_parameter_of(axis)).max()
 }

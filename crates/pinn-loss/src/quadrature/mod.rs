@@ -1,4 +1,4 @@
-//! Integrals of functions that are not negative, over boxes.
+//! Integrals of functions that are not negative, over the boxes of parameters of cells.
 //!
 //! Up to three dimensions an integral is a nest of adaptive integrals along lines. Each line is cut
 //! where the formula may jump, peak or blow up, and a singular end is summed in shells or shown to
@@ -158,7 +158,7 @@ impl Integrand<'_> {
     /// The mean over a box within its cell, which extends along the same axes.
     pub fn mean_over(&mut self, spans: &[Span]) -> Result<Integral, LossError> {
         let mut outcome = Err(Stop::Budget);
-        if self.axes.len() <= MOST_NESTED_AXES {
+        if self.axes.len() <= MOST_NESTED_AXES && self.cell.is_continuous() {
             self.renew_budget();
             let mut point: Vec<f64> = spans.iter().map(|span| span.0).collect();
             outcome = self.nested(spans, &mut point, 0).map(|mean| (mean, NESTED_ACCURACY));

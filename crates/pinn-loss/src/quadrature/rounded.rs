@@ -93,20 +93,24 @@ fn error_bounds(graph: &mut Graph, rows: &[Expr]) -> Vec<Expr> {
 
 /// For each row, the upper quartile of third differences over steps so short that only noise is left.
 fn measure_noise(evaluator: &Evaluator, count: usize, cell: &Cell) -> Vec<f64> {
-    let mut rows = Vec::new();
-    for point in cell.sample(NOISE_POINTS, Sampler::LowDiscrepancy, &mut Rng::new(0, 0)).iter() {
-        for step in (0..4).map(|step| f64::from(step) * NOISE_STEP) {
-            rows.extend(
-                point.iter().zip(cell.spans()).map(|(x, (low, high))| x + step * (high - low)),
-            );
+    let mut points = Points::new(cell.spans().len());
+    for start in cell.sample(NOISE_POINTS, Sampler::LowDiscrepancy, &mut Rng::new(0, 0)).iter() {
+        let rows = (0..4).flat_map(|steps| {
+            let step = f64::from(steps) * NOISE_STEP;
+            start.iter().zip(cell.spans()).map(move |(x, (low, high))| x + step * (high - low))
+        });
+        let (run, _) = cell.points(&Points::from_rows(start.len(), rows.collect()));
+        if run.len() == 4 {
+            points.extend(&run);
         }
     }
-    let values = evaluator.values(&Points::from_rows(cell.spans().len(), rows));
+    let values = evaluator.values(&points);
     let noise = |row: usize| {
         let third =
             |v: &[f64]| v[row] - v[3 * count + row] + 3.0 * (v[2 * count + row] - v[count + row]);
         let mut sizes: Vec<f64> = values.chunks(4 * count).map(|v| third(v).abs()).collect();
-        *sizes.select_nth_unstable_by(3 * NOISE_POINTS / 4, f64::total_cmp).1
+        sizes.sort_by(f64::total_cmp);
+        sizes.get(3 * sizes.len() / 4).copied().unwrap_or(0.0)
     };
     (0..count).map(noise).collect()
 }

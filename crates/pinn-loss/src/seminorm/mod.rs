@@ -5,6 +5,7 @@
 //! bounded in [`quotient`].
 
 mod cover;
+mod curved;
 mod exact;
 mod infinite;
 mod quotient;
@@ -113,13 +114,27 @@ fn enclose_within(
             .to_string(),
     };
     let set = Set::new(graph, problem.domain(), region);
-    let mut expansion = trial.expand(graph, &[expr]).map_err(not_smooth)?;
+    let mut graph = graph.clone();
+    let (expr, least) = match region {
+        Region::Place(place) if place.is_on_shape() => {
+            let Some(extended) = curved::extended(&mut graph, expr, place) else {
+                return Ok(Enclosure { lower: 0.0, upper: f64::INFINITY });
+            };
+            (
+                extended,
+                curved::lower_bound(&graph, trial, extended, place, alpha).map_err(not_smooth)?,
+            )
+        }
+        _ => (expr, 0.0),
+    };
+    let mut expansion = trial.expand(&graph, &[expr]).map_err(not_smooth)?;
     if set.is_one_point() || exact::is_constant(&mut expansion, &set) {
         return Ok(Enclosure { lower: 0.0, upper: 0.0 });
     }
     let subject = Subject::new(&mut expansion, &set).map_err(not_smooth)?;
-    let evaluator = trial.evaluator(graph, &[expr]).map_err(not_smooth)?;
+    let evaluator = trial.evaluator(&graph, &[expr]).map_err(not_smooth)?;
     let mut search = Search::new(&subject, evaluator, alpha);
+    search.raise(least);
     search.survey().map_err(not_finite)?;
     let infinite = Enclosure { lower: f64::INFINITY, upper: f64::INFINITY };
     if infinite::jumps_at_edge(&subject) {

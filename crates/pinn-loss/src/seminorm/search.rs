@@ -1,7 +1,7 @@
 //! The search for a pair with a large quotient. It runs in floats and proves nothing; a pair
 //! counts only once [`Search::confirm`] has enclosed it.
 
-use pinn_geometry::{Points, Rng};
+use pinn_geometry::{Points, Rng, Sampler};
 use pinn_interval::Interval;
 use pinn_net::Evaluator;
 
@@ -64,6 +64,10 @@ impl<'a> Search<'a> {
         let parts = self.set.parts.len();
         let count = (SURVEY_VALUES / (self.set.dimension() + 2)).max(parts);
         let mut spots: Vec<_> = (0..count).map(|i| self.random_spot(i % parts, false)).collect();
+        if self.set.is_open && !self.set.domain.is_box() {
+            let inside = self.set.domain.sample(count, Sampler::LowDiscrepancy, &mut self.rng);
+            spots = inside.iter().map(|point| self.set.spot_at(point)).collect();
+        }
         spots.retain(|spot| self.is_kept(spot));
         let mut values = self.values(&spots);
         let is_undefined = |i: &usize| {
@@ -112,7 +116,7 @@ impl<'a> Search<'a> {
     }
 
     fn is_kept(&self, spot: &Spot) -> bool {
-        self.set.parts[spot.part].filter.is_none()
+        self.set.parts[spot.part].piece.is_filled()
             || self.set.keeps(&self.set.patch_at(spot)) == Some(true)
     }
 

@@ -19,7 +19,7 @@ pub struct Set<'a> {
     origin: Vec<Interval>,
 }
 
-/// A box of the set: the domain, a face or a pin, before its filter narrows it.
+/// A box of the set: the domain, a face or a pin, before its filter and the shapes narrow it.
 pub struct Part<'a> {
     /// Along a fixed axis this encloses the one value.
     pub spans: Vec<Interval>,
@@ -27,7 +27,7 @@ pub struct Part<'a> {
     /// The face that it lies on.
     pub face: Option<Face>,
     pub normal: Option<&'a [f64]>,
-    pub filter: Option<&'a Tape>,
+    pub piece: Piece<'a>,
 }
 
 /// A box within one part; perhaps a point.
@@ -83,15 +83,17 @@ impl<'a> Set<'a> {
             enclosed_ends(graph, domain).map(|(low, high)| (low, high - low)).unzip();
         let is_open = matches!(region, Region::Domain);
         let mut set = Self { domain, is_open, parts: Vec::new(), lengths, origin };
-        let whole = Piece { spans: domain.bounds(), face: None, normal: None, filter: None };
         set.parts = match region {
-            Region::Domain => vec![set.part(whole)],
-            Region::Place(place) => place.pieces().map(|piece| set.part(piece)).collect(),
+            Region::Domain => vec![set.part(domain.piece())],
+            Region::Place(place) => {
+                place.pieces().into_iter().map(|piece| set.part(piece)).collect()
+            }
         };
         set
     }
 
-    fn part(&self, Piece { spans, face, normal, filter }: Piece<'a>) -> Part<'a> {
+    fn part(&self, piece: Piece<'a>) -> Part<'a> {
+        let Piece { spans, face, normal, .. } = piece;
         let fraction = |axis: usize| match (spans[axis], self.domain.bounds()[axis]) {
             ((low, high), _) if low < high => WHOLE,
             ((at, _), (low, _)) if at == low => Interval::ZERO,
@@ -103,7 +105,7 @@ impl<'a> Set<'a> {
             }
         };
         let free_axes = (0..spans.len()).filter(|&axis| spans[axis].0 < spans[axis].1).collect();
-        Part { spans: (0..spans.len()).map(fraction).collect(), free_axes, face, normal, filter }
+        Part { spans: (0..spans.len()).map(fraction).collect(), free_axes, face, normal, piece }
     }
 
     pub fn dimension(&self) -> usize {
@@ -152,6 +154,15 @@ impl<'a> Set<'a> {
         patch
     }
 
+    /// The spot of the first part that is nearest to `point`.
+    pub fn spot_at(&self, point: &[f64]) -> Spot {
+        let fraction = |(x, (low, high)): (&f64, &(f64, f64))| (x - low) / (high - low);
+        self.confine(Spot {
+            part: 0,
+            at: point.iter().zip(self.domain.bounds()).map(fraction).collect(),
+        })
+    }
+
     /// The coordinates of `spot`, rounded.
     pub fn position(&self, spot: &Spot) -> Vec<f64> {
         let along = |(&(low, high), at): (&(f64, f64), &f64)| (low + at * (high - low)).min(high);
@@ -176,11 +187,13 @@ impl<'a> Set<'a> {
 
     /// Whether all of `patch` belongs to the set, or none of it; `None` if neither is known.
     pub fn keeps(&self, patch: &Patch) -> Option<bool> {
-        let Some(filter) = self.parts[patch.part].filter else { return Some(true) };
+        let piece = self.parts[patch.part].piece;
+        if piece.is_filled() {
+            return Some(true);
+        }
         let coordinate = |axis: usize| self.origin[axis] + self.lengths[axis] * patch.spans[axis];
         let coordinates: Vec<_> = (0..self.dimension()).map(coordinate).collect();
-        let Ok(kept) = filter.evaluate(&Intervals, &coordinates);
-        (kept[0] == Interval::ONE || kept[0] == Interval::ZERO).then(|| kept[0] == Interval::ONE)
+        piece.keeps(&coordinates)
     }
 
     /// Holds `x - y` for every `x` in `a` and `y` in `b`.

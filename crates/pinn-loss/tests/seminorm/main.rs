@@ -4,6 +4,7 @@ mod invariants;
 mod networks;
 mod places;
 mod rough;
+mod shapes;
 mod smooth;
 
 use pinn_expr::Expr;

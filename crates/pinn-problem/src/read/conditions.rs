@@ -2,7 +2,7 @@
 
 use pinn_dsl::Scope;
 use pinn_expr::{Expr, Variable};
-use pinn_geometry::{Face, FacePart, Location, LocationError, Pin, Place, PlaceError};
+use pinn_geometry::{Face, FacePart, Location, LocationError, Pin, Place, PlaceError, Side};
 
 use super::equations::components;
 use super::field::Field;
@@ -38,7 +38,7 @@ impl<'a> Reader<'a> {
         let selections = others.iter().map(select).collect::<Result<Vec<_>>>()?;
         let named: Vec<_> = selections.iter().flat_map(|s| s.parts.iter().copied()).collect();
         let mut rest = FacePart::rest(self.scope.graph_mut(), &self.domain, &named);
-        rest.retain(|part| !is_joined(&periodic, part.face.axis));
+        rest.retain(|part| self.joined_face(&periodic, part.side).is_none());
         let mut conditions = Vec::new();
         for (selection, (_, joined_before)) in selections.iter().zip(others) {
             conditions.extend(self.placed(selection, &rest)?);
@@ -64,31 +64,42 @@ impl<'a> Reader<'a> {
     }
 
     fn selection(&mut self, field: &Field<'a>, periodic: &[Periodic]) -> Result<Selection<'a>> {
-        let mut boundary = self.domain.spatial_faces();
-        boundary.retain(|face| !is_joined(periodic, face.axis));
+        let mut boundary = self.domain.spatial_sides();
+        boundary.retain(|&side| self.joined_face(periodic, side).is_none());
         let condition = self.parse(field, Scope::condition)?;
         let filter = condition.filter.unwrap_or(Expr::ONE);
-        let (mut faces, mut pins, mut takes_rest) = (Vec::new(), Vec::new(), false);
+        let (mut sides, mut pins, mut takes_rest) = (Vec::new(), Vec::new(), false);
         for place in &condition.places {
             let is_fixed = matches!(place, pinn_dsl::Place::At(_));
             if !is_fixed && boundary.is_empty() {
                 return Err(self.no_spatial_boundary(field));
             }
             match place {
-                pinn_dsl::Place::Boundary => faces.extend(&boundary),
+                pinn_dsl::Place::Boundary => sides.extend(&boundary),
                 pinn_dsl::Place::Rest => takes_rest = true,
+                pinn_dsl::Place::Named(name) => {
+                    let named = self.domain.named_sides(name).iter();
+                    sides.extend(named.filter(|side| boundary.binary_search(side).is_ok()));
+                }
                 pinn_dsl::Place::At(fixed) => match self.location(field, fixed)? {
-                    Location::Face(face) if is_joined(periodic, face.axis) => {
-                        pins.push(self.pin_on_joined(field, face)?);
+                    Location::Flat(flat) => {
+                        match flat.iter().find_map(|&side| self.joined_face(periodic, side)) {
+                            Some(face) => pins.push(self.pin_on_joined(field, face)?),
+                            None => sides.extend(flat),
+                        }
                     }
-                    Location::Face(face) => faces.push(face),
                     Location::Pin(pin) => pins.push(pin),
                 },
             }
         }
         let components = components(field.text()?, &condition.residuals);
-        let parts = faces.into_iter().map(|face| FacePart { face, filter }).collect();
+        let parts = sides.into_iter().map(|side| FacePart { side, filter }).collect();
         Ok(Selection { field: field.clone(), components, filter, parts, pins, takes_rest })
+    }
+
+    /// The face that `side` lies in, if that is joined to the opposite one.
+    fn joined_face(&self, periodic: &[Periodic], side: Side) -> Option<Face> {
+        self.domain.face_of(side).filter(|face| is_joined(periodic, face.axis))
     }
 
     /// A joined face is no boundary, so it takes a condition only where it is a single point.
@@ -111,6 +122,14 @@ impl<'a> Reader<'a> {
                 let message = format!("this selects no points: {at} is outside the domain");
                 field.refuse(message, format!("the domain has {}", self.spell_interval(axis)))
             }
+            LocationError::OutsideShape => field.refuse(
+                "this selects no points: the point is outside the domain",
+                "pin a point inside the shape or on its boundary",
+            ),
+            LocationError::InnerPlane(axis) if !self.domain.is_interval(axis) => field.refuse(
+                format!("this selects no boundary points: no flat part of the boundary has {}", self.spell_fixed(axis, value(fixed[0].1))),
+                "name a shape with `as`, narrow `boundary` with `where`, or fix every spatial coordinate to pin a point",
+            ),
             LocationError::InnerPlane(axis) => {
                 let (low, high) = self.domain.bounds()[axis];
                 let [at, low, high] =
@@ -133,11 +152,11 @@ impl<'a> Reader<'a> {
     fn places(&mut self, selection: &Selection, rest: &[FacePart]) -> Result<Vec<Place>> {
         let graph = self.scope.graph_mut();
         let mut parts = selection.parts.clone();
-        for &FacePart { face, filter } in rest.iter().filter(|_| selection.takes_rest) {
-            parts.push(FacePart { face, filter: graph.mul(filter, selection.filter) });
+        for &FacePart { side, filter } in rest.iter().filter(|_| selection.takes_rest) {
+            parts.push(FacePart { side, filter: graph.mul(filter, selection.filter) });
         }
         let mut places = Vec::new();
-        if !parts.is_empty() {
+        if !parts.is_empty() || selection.pins.is_empty() {
             places.push(Place::on_faces(graph, &self.domain, &parts));
         }
         if !selection.pins.is_empty() {
@@ -151,6 +170,10 @@ impl<'a> Reader<'a> {
             PlaceError::Empty if selection.takes_rest && selection.filter == Expr::ONE => (
                 "this selects no points: the other conditions leave nothing for `rest`".to_owned(),
                 "remove this condition, or name its place",
+            ),
+            PlaceError::Empty if selection.filter == Expr::ONE => (
+                "this selects no points: `periodic` joins all of this boundary".to_owned(),
+                "remove one of the two conditions",
             ),
             PlaceError::Empty => (
                 "this selects no points: `where` leaves nothing of the place".to_owned(),
@@ -181,7 +204,7 @@ impl<'a> Reader<'a> {
     }
 
     fn no_spatial_boundary(&self, field: &Field) -> ProblemError {
-        if !self.domain.spatial_faces().is_empty() {
+        if !self.domain.spatial_sides().is_empty() {
             return field.refuse(
                 "this selects no points: all of space is periodic, so there is no spatial boundary",
                 "remove this condition, or pin a point",
@@ -195,7 +218,7 @@ impl<'a> Reader<'a> {
         )
     }
 
-    fn spell_fixed(&self, axis: usize, value: f64) -> String {
+    pub(super) fn spell_fixed(&self, axis: usize, value: f64) -> String {
         format!("{} = {}", self.scope.names().coordinates[axis], shortest(value))
     }
 

@@ -15,7 +15,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use pinn_dsl::{Declarations, Diagnostic, Scope, Source};
-use pinn_geometry::{Domain, DomainError};
+use pinn_geometry::Domain;
 
 use self::field::Field;
 pub(crate) use self::inverse::with_values;
@@ -79,16 +79,12 @@ impl<'a> Reader<'a> {
         let field = required(document, "domain", "x in (0, 1)")?;
         let source = Source { origin: "domain", text: field.text()? };
         // The fault may lie in any declaration, and the diagnostic says in which.
-        let (scope, intervals) = Scope::with_domain(source, &declarations(document)?)
-            .map_err(|diagnostic| ProblemError::from(diagnostic).located(document.file.clone()))?;
-        let intervals = intervals.iter().map(|interval| (interval.low, interval.high)).collect();
-        let domain = Domain::new(scope.graph(), intervals, scope.time_axis()).map_err(|error| {
-            let help = match error {
-                DomainError::Unresolved(_) => "shift the coordinate so that the interval is near 0",
-                _ => "give every coordinate an interval from a smaller number to a larger one",
-            };
-            field.error(error, help)
-        })?;
+        let (scope, domain) =
+            Scope::with_domain(source, &declarations(document)?).map_err(|diagnostic| {
+                let location =
+                    Field::find(document, diagnostic.origin()).and_then(|field| field.location());
+                ProblemError::from(diagnostic).located(location.or(document.file.clone()))
+            })?;
         Ok(Self { document, scope, domain, warnings: Vec::new() })
     }
 

@@ -1,11 +1,11 @@
 //! `periodic in x`: opposite faces that are joined.
 
 use pinn_expr::{Derivative, Expr, Variable};
-use pinn_geometry::{End, Face, FacePart, Place};
+use pinn_geometry::{End, JoinError, Place};
 
 use super::field::Field;
 use super::{Reader, Result};
-use crate::{Equation, Periodic};
+use crate::{Equation, Periodic, ProblemError};
 
 impl Reader<'_> {
     /// Adds to `periodic` the `axes` that `field` joins.
@@ -27,13 +27,27 @@ impl Reader<'_> {
                 1 => text.to_owned(),
                 _ => format!("{text} (along {coordinate})"),
             };
-            let low = FacePart::whole(Face { axis, end: End::Low });
-            let place = Place::on_faces(self.scope.graph_mut(), &self.domain, &[low])
-                .expect("a whole face has points");
+            let place = Place::joined(self.scope.graph_mut(), &self.domain, axis)
+                .map_err(|error| self.unjoinable(field, axis, error))?;
             let matched = self.matched(axis, equations);
             periodic.push(Periodic { name, axis, position: 0, place, matched });
         }
         Ok(())
+    }
+
+    fn unjoinable(&self, field: &Field, axis: usize, error: JoinError) -> ProblemError {
+        let at = |end: End| self.spell_fixed(axis, end.of(self.domain.bounds()[axis]));
+        let faces = format!("{} and {}", at(End::Low), at(End::High));
+        let cause = match error {
+            JoinError::NoFace(face) => format!("the domain has no flat face at {}", at(face.end)),
+            JoinError::Mismatch(point) => {
+                format!("nothing lies opposite {}", self.spell_point(&point))
+            }
+        };
+        field.refuse(
+            format!("{faces} cannot be joined: {cause}"),
+            "give both faces the same shape; a hole that cuts one must cut the other alike",
+        )
     }
 
     /// The equations carry agreement in these over to all higher derivatives.

@@ -81,9 +81,14 @@ impl<'a> Reader<'a> {
             return Ok(PointSet::Listed(points));
         };
         let intervals: Vec<_> = (0..points.dimension()).map(|a| self.spell_interval(a)).collect();
+        let place = if self.domain.is_box() {
+            format!("with {}", intervals.join(", "))
+        } else {
+            "inside the shape".to_owned()
+        };
         Err(field.element(index).error(
             format!("{} is outside the domain", self.spell_point(points.point(index))),
-            format!("list points with {}; a count has no brackets", intervals.join(", ")),
+            format!("list points {place}; a count has no brackets"),
         ))
     }
 

@@ -4,6 +4,7 @@ mod errors;
 mod places;
 mod reading;
 mod review;
+mod shapes;
 mod tables;
 
 use pinn_problem::Problem;

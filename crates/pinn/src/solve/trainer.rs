@@ -62,7 +62,7 @@ fn evolves(problem: &Problem) -> bool {
     touched(End::Low)
         && !problem.is_inverse()
         && !touched(End::High)
-        && problem.conditions().iter().all(|c| c.place.whole_faces().is_some())
+        && problem.conditions().iter().all(|c| c.place.is_whole())
 }
 
 impl<'a, T: Real> Trainer<'a, T> {
