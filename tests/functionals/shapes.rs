@@ -57,13 +57,13 @@ fn mean_squares_on_boundaries() {
 
 #[test]
 fn densities_weigh_integrals_and_points() {
-    let weighted = inside(DISK).residual_density("x^2 + y^2").interior_count(2000);
+    let weighted = inside(DISK).residual_density("x^2 + y^2").interior(2000);
     assert_integral(&population(weighted.clone(), "x").unwrap(), 1.0 / 3.0, 1e-7);
     let points = solution(weighted, "0").collocation().unwrap().interior().clone();
     assert!(points.len() == 2000 && points.iter().all(|p| p[0].hypot(p[1]) < 1.0));
     assert_close(points.iter().map(|p| p[0] * p[0]).sum::<f64>() / 2000.0, 1.0 / 3.0, 0.05);
 
-    let weighted = on(DISK, "u = 0 on boundary").boundary_density("1 + x").boundary_count(500);
+    let weighted = on(DISK, "u = 0 on boundary").boundary_density("1 + x").boundary(500);
     let points = solution(weighted, "0").collocation().unwrap().of_condition(0).clone();
     assert!((0..500).all(|i| points.normal(i) == Some(points.point(i))));
     assert_close(points.iter().map(|p| p[0]).sum::<f64>() / 500.0, 0.5, 0.01);
@@ -71,8 +71,7 @@ fn densities_weigh_integrals_and_points() {
 
 #[test]
 fn the_inequalities_bound_the_integrals() {
-    let builder =
-        inside(RING).condition("u = 0 on boundary").interior_count(400).boundary_count(100);
+    let builder = inside(RING).condition("u = 0 on boundary").interior(400).boundary(100);
     let found = losses(builder, "x");
     for (inequalities, (mean_square, largest)) in
         found.inequalities.iter().zip([(1.25, 2.0), (1.5, 2.0)])
