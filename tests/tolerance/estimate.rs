@@ -56,8 +56,30 @@ fn zero_residuals_of_an_ill_posed_problem_are_not_plausible() {
             check.verdict == Verdict::Doubtful && check.reasons.concat().contains("ill posed"),
             "{equation}: {check}"
         );
-        let solved = solve(problem(equation, domain, conditions).seconds(20)).check().unwrap();
+        assert!(pinn::solve(&problem(equation, domain, conditions).build().unwrap()).is_err());
+        let solved = solve(problem(equation, domain, conditions).steps(2)).check().unwrap();
         assert_eq!(solved.verdict, Verdict::Doubtful, "{equation}: {solved}");
+    }
+}
+
+#[test]
+fn the_linearisation_shows_what_the_symbols_cannot() {
+    let cases = [
+        (
+            "u_xx + (1 - x^2)*u = 0",
+            "x in (-7, 7)",
+            &["u = 0 on boundary"][..],
+            "exp(-x^2/2)",
+            "not unique",
+        ),
+        ("(1 + u^2)*u_xx = 0", LINE, &["u(0) = 0"], "x", "not unique"),
+        ("u*u_xx = 1000*u_t", STRIP, &["u = -1 on boundary or t = 0"], "-1", "backward"),
+    ];
+    for (equation, domain, conditions, trial, cause) in cases {
+        let problem = problem(equation, domain, conditions);
+        assert_eq!(problem.clone().build().unwrap().review().findings, []);
+        let check = check_formula(problem.check_seconds(0.1), trial);
+        assert!(check.verdict == Verdict::Doubtful && check.reasons[0].contains(cause), "{check}");
     }
 }
 

@@ -1,7 +1,9 @@
 //! Solving to a tolerance on automatic settings, and the estimate that decides when to stop.
 
 mod estimate;
+mod facts;
 mod optimizers;
+mod posedness;
 mod solving;
 
 use pinn::{Check, Problem, ProblemBuilder, Solution};

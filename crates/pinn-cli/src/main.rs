@@ -74,6 +74,7 @@ fn run(arguments: Arguments) -> Result<Status, Error> {
 
 fn solve(arguments: arguments::Solve) -> Result<Status, Error> {
     let problem = read_problem(&arguments.file, &arguments.overrides)?;
+    problem.admit()?.iter().for_each(|finding| tell(format_args!("warning: {finding}")));
     let destination = match arguments.out {
         Some(folder) if arguments.force => Destination::Replace(folder),
         Some(folder) => Destination::Folder(folder),

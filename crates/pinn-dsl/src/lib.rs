@@ -24,6 +24,7 @@ mod condition;
 mod definitions;
 mod diagnostic;
 mod domain;
+mod fact;
 mod lower;
 mod parse;
 mod scope;
@@ -33,5 +34,6 @@ mod syntax;
 
 pub use condition::{Condition, Place};
 pub use diagnostic::{Diagnostic, Source};
+pub use fact::{Comparison, Fact};
 pub use parse::{MAX_NESTING, MAX_TEXT_BYTES};
 pub use scope::{Declarations, Scope};

@@ -3,6 +3,8 @@
 mod comparison;
 mod direction;
 mod estimate;
+mod expect;
+mod posedness;
 mod proof;
 mod residuals;
 mod rival;
@@ -16,6 +18,7 @@ use pinn_net::Trial;
 use pinn_problem::{Problem, Tolerance};
 use pinn_symbolic::TrialForm;
 
+pub use self::expect::Expectation;
 use self::proof::Proof;
 use crate::probes::{GRID_POINTS, Probes};
 use crate::proof::{Prover, Refusal};
@@ -23,8 +26,6 @@ use crate::{
     Check, CheckError, Corrector, Estimate, FieldEstimate, Fit, Residual, largest, verdict,
 };
 
-/// Above this amplification of its residuals, a problem counts as singular.
-const SINGULAR: f64 = 1e5;
 /// A field that is within this many estimated errors of zero may be zero.
 const VANISHING: f64 = 3.0;
 
@@ -130,16 +131,8 @@ impl<'a> Checker<'a> {
         let sampled_max: Vec<f64> = rows.iter().map(|row| row.sampled_max).collect();
         let errors = if faults.is_empty() { self.errors(trial, &sampled_max)? } else { None };
         faults.extend(self.unresolved(subject));
-        let amplifies = |errors: &estimate::Errors| {
-            errors.amplification.is_nan() || errors.amplification > SINGULAR
-        };
-        let singular = errors.as_ref().is_some_and(amplifies).then(|| {
-            "some change of the solution hardly changes any residual, so the solution is not unique or the \
-             problem is ill posed; look for a missing condition or a resonance"
-                .to_string()
-        });
-        let ill_posed = self.backward_diffusion(subject).or(singular);
-        let is_ill_posed = ill_posed.is_some();
+        let ill_posed = self.ill_posed(subject, errors.as_ref().map(|errors| errors.amplification));
+        let is_ill_posed = ill_posed.is_some() || self.problem.review().is_ill_posed();
         faults.extend(ill_posed);
         let sensitivity = errors.as_ref().and_then(|errors| errors.sensitivity.as_ref());
         let fit = Fit::of(self.problem, self.corrector.scales(), trial, sensitivity, &mut faults)?;
@@ -154,9 +147,11 @@ impl<'a> Checker<'a> {
             fields.get(field).map_or_else(of_values, |estimate| estimate.allowed)
         };
         let allowed = values.iter().enumerate().map(allowed).collect();
+        let estimate = Estimate::of(fields);
+        faults.splice(0..0, self.unsolved(&rows, estimate.as_ref()));
         Ok(Estimated {
             residuals: self.in_file_order(rows, |row| row.sampled_max),
-            estimate: Estimate::of(fields),
+            estimate,
             sampled_max,
             allowed,
             prospect: None,
@@ -169,6 +164,7 @@ impl<'a> Checker<'a> {
 
     /// Sets a field's estimated error against the tolerance, and against a solver's aim.
     fn weigh(&self, field: usize, max: f64, values: &[f64]) -> (FieldEstimate, f64) {
+        let max = largest([max, self.problem.review().least_error(field)]);
         let (size, magnitude) =
             (self.corrector.scales().sizes[field], largest(values.iter().copied()));
         let vanishes = magnitude <= VANISHING * max
@@ -200,13 +196,18 @@ impl<'a> Checker<'a> {
     /// The whole check, given what [`Checker::estimate`] said of `trial`.
     pub fn conclude(&self, trial: &Trial, mut estimated: Estimated) -> Result<Check, CheckError> {
         // What even a proof does not settle.
-        let mut objections = std::mem::take(&mut estimated.fit.doubts);
+        let mut objections = self.findings(true);
+        objections.append(&mut estimated.fit.doubts);
+        let subject = Subject { graph: self.problem.graph(), trial };
+        let expectations = self.expectations(subject, &estimated.allowed)?;
         let error = self.true_error(trial, &mut objections)?;
         let Proof { residuals, bound, refusal, timed_out } = self.prove(trial, &estimated)?;
         estimated.faults.extend(self.hidden_peak(&estimated, &residuals));
         self.set_certified(&mut estimated.residuals, &residuals);
+        let doubts = self.explained_doubts(&estimated);
+        objections.extend(expectations.iter().filter_map(Expectation::doubt));
         let (verdict, reasons) =
-            verdict::decide(objections, estimated.doubts(), bound.as_ref(), error.as_ref());
+            verdict::decide(objections, doubts, bound.as_ref(), error.as_ref());
         let Estimated { residuals, estimate, fit, .. } = estimated;
         Ok(Check {
             verdict,
@@ -217,6 +218,7 @@ impl<'a> Checker<'a> {
             timed_out,
             estimate,
             error,
+            expectations,
             fit,
         })
     }

@@ -20,7 +20,7 @@ mod verdict;
 
 pub use bound::{Bound, FieldBound};
 pub use certify::{Certifier, Goal, Supremum, certified_maxima};
-pub use checker::{Checker, Estimated};
+pub use checker::{Checker, Estimated, Expectation};
 pub use correction::{Correction, Corrector};
 pub use features::{Features, centred_coordinates, literal, scaled_outputs, wave_form};
 pub use figure::{Short, largest, rms};

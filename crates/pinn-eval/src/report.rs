@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::bound::Outward;
 use crate::figure::{serialize, serialize_optional};
-use crate::{Bound, Fit, Short};
+use crate::{Bound, Expectation, Fit, Short};
 
 /// The widest name that the table of residuals shows whole.
 const NAME_WIDTH: usize = 40;
@@ -143,6 +143,8 @@ pub struct Check {
     pub estimate: Option<Estimate>,
     /// `None` without `exact` or `reference`.
     pub error: Option<TrueError>,
+    /// The facts of `[check] expect`.
+    pub expectations: Vec<Expectation>,
     /// The fitted constants, and the misfit of the data.
     #[serde(flatten)]
     pub fit: Fit,
@@ -167,6 +169,9 @@ impl fmt::Display for Check {
                 Short(*max),
                 Short(*relative_l2)
             )?;
+        }
+        for Expectation { name, holds, .. } in &self.expectations {
+            write!(f, "\n  expect  {name}: {}", if *holds { "holds" } else { "broken" })?;
         }
         self.fit.fmt(f)?;
         self.reasons.iter().skip(1).try_for_each(|reason| write!(f, "\n  also    {reason}"))

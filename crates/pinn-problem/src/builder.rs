@@ -319,6 +319,12 @@ impl ProblemBuilder {
         self.with("train.keep", text(keep.to_string()))
     }
 
+    /// Adds a fact for the check to test, such as `0 <= u <= 1` or `integral(u) = 0`.
+    pub fn expect(mut self, fact: impl Into<String>) -> Self {
+        self.document.append("check.expect", item(text(fact)));
+        self
+    }
+
     /// The time budget of the check.
     pub fn check_seconds(self, seconds: impl Into<Quantity>) -> Self {
         self.with_quantity("check.seconds", seconds)

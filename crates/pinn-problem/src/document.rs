@@ -105,10 +105,19 @@ impl Document {
         }
     }
 
-    /// Adds to the list at a top-level key.
-    pub fn append(&mut self, key: &str, item: Item) {
-        let origin = item.origin;
-        let list = self.root.entry(key).or_insert(Item { value: Value::List(Vec::new()), origin });
+    /// Adds to the list at `key` or `table.key`.
+    pub fn append(&mut self, dotted_key: &str, item: Item) {
+        let list = match dotted_key.split_once('.') {
+            None => self.root.get_mut(dotted_key),
+            Some((table, key)) => match self.root.get_mut(table) {
+                Some(Item { value: Value::Table(entries), .. }) => entries.get_mut(key),
+                _ => None,
+            },
+        };
+        let Some(list) = list else {
+            let origin = item.origin;
+            return self.set(dotted_key, Item { value: Value::List(vec![item]), origin });
+        };
         match &mut list.value {
             Value::List(items) => items.push(item),
             _ => list.value = Value::List(vec![list.clone(), item]),

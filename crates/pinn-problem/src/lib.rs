@@ -35,6 +35,7 @@ mod table;
 pub use builder::{ProblemBuilder, Quantity};
 pub use error::ProblemError;
 pub use inverse::{Constant, Measurements};
+pub use pinn_dsl::{Comparison, Fact};
 pub use problem::{Condition, Equation, Periodic, Problem};
 pub use reference::Reference;
 pub use review::{Finding, Kind, Review, Severity};

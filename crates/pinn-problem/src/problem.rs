@@ -1,7 +1,7 @@
 //! The checked problem.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use pinn_dsl::Scope;
 use pinn_expr::{Expr, Graph, Names};
@@ -12,7 +12,7 @@ use crate::inverse::Data;
 use crate::table::{Wanted, read_in_blocks};
 use crate::{
     CheckSettings, Constant, LossSettings, NetworkSettings, PointSettings, ProblemBuilder,
-    ProblemError, Reference, Tolerance, TrainSettings, read,
+    ProblemError, Reference, Review, Tolerance, TrainSettings, read,
 };
 
 /// One scalar equation.
@@ -75,6 +75,7 @@ pub struct Problem {
     pub(crate) train: TrainSettings,
     pub(crate) check: CheckSettings,
     pub(crate) warnings: Vec<String>,
+    pub(crate) review: OnceLock<Review>,
 }
 
 impl Problem {

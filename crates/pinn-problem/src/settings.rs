@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use pinn_dsl::Fact;
 use pinn_expr::Expr;
 use pinn_geometry::{Points, Sampler};
 use serde::{Deserialize, Serialize};
@@ -129,6 +130,8 @@ pub struct TrainSettings {
 pub struct CheckSettings {
     /// The time budget for the check. Positive and finite.
     pub seconds: Option<f64>,
+    /// What should be true of the solution. It is for the verdict, never for training.
+    pub expect: Vec<Fact>,
 }
 
 /// An enum whose variants are the words that a file may hold.

@@ -5,7 +5,7 @@ use std::fmt;
 use pinn_eval::applicable_rule;
 use pinn_expr::{Expr, Graph};
 use pinn_geometry::{End, Face, Place};
-use pinn_problem::{Periodic, Problem};
+use pinn_problem::{Finding, Kind, Periodic, Problem};
 use pinn_symbolic::{simplify, split};
 use serde::Serialize;
 
@@ -54,6 +54,11 @@ pub struct Explanation {
     pub fit: Vec<(String, f64)>,
     /// The measured fields, with their numbers of measurements.
     pub data: Vec<(String, usize)>,
+    /// The type of the operator.
+    #[serde(rename = "type")]
+    pub kind: Kind,
+    /// What the review of well-posedness found.
+    pub findings: Vec<Finding>,
     /// The lowered program of the equations.
     pub program: String,
     /// The number of derivatives, or sums of them, that go through the network.
@@ -98,6 +103,8 @@ pub fn explain(problem: &Problem) -> Result<Explanation, Error> {
             .iter()
             .map(|data| (names.fields[data.field].clone(), data.values.len()))
             .collect(),
+        kind: problem.review().kind,
+        findings: problem.review().findings.clone(),
         program: plan.programs.equations().listing(names),
         channels: plan.programs.equations().channels.len(),
         weights: plan.shape.weight_count(),
@@ -174,6 +181,8 @@ impl fmt::Display for Explanation {
         for (field, count) in &self.data {
             writeln!(f, "data: {count} values of {field}")?;
         }
+        writeln!(f, "\ntype\n  {}", self.kind)?;
+        self.findings.iter().try_for_each(|finding| writeln!(f, "  {finding}"))?;
         writeln!(f, "\nprogram ({} channels through {} weights)", self.channels, self.weights)?;
         self.program.lines().try_for_each(|line| writeln!(f, "  {line}"))?;
         writeln!(f, "\nbound\n  {}", self.rule.as_deref().unwrap_or("no rule applies"))?;

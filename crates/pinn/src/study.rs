@@ -101,6 +101,7 @@ impl<'a> Study<'a> {
         if self.seeds.is_empty() || self.seeds.end() - self.seeds.start() >= MAX_SEEDS {
             return Err(Error::Argument(format!("a study takes from 1 to {MAX_SEEDS} seeds")));
         }
+        self.problem.admit()?;
         let (plan, threads) = (Plan::new(self.problem)?, rayon::current_num_threads());
         let workers = memory::seeds_that_fit(&plan, threads.min(self.seeds.clone().count()))?;
         let folder = self

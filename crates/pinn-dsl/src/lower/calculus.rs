@@ -231,6 +231,10 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     fn unknown_slope(&self, at: &'a str, variable: Variable) -> Fault<'a> {
+        if let Variable::Slot(_) = variable {
+            let help = "take the derivative inside, as in `integral(u_t)`";
+            return Fault::new(at, "an integral cannot be differentiated", help);
+        }
         let name = self.scope.names().spell(variable);
         let help = match variable {
             Variable::Normal(_) => "take the derivatives first, as in `dn(lap(u))` or `dn(u_x)`",

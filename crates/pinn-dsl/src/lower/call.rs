@@ -16,6 +16,9 @@ impl<'a> Lowering<'_, 'a> {
         callee: &Syntax<'a>,
         arguments: &[Syntax<'a>],
     ) -> Checked<'a, Value> {
+        if self.is_integral(callee) {
+            return self.integral(at, arguments);
+        }
         let Some(builtin) = self.builtin(callee)? else {
             return self.evaluate(at, callee, arguments);
         };

@@ -28,11 +28,19 @@ pub struct Lowering<'s, 'a> {
     pub ingredients: BTreeSet<Ingredient>,
     /// The short forms met so far.
     pub evaluations: Vec<Evaluation<'a>>,
+    /// Those of the integrals met so far, or `None` where an integral is not allowed.
+    pub integrands: Option<Vec<Expr>>,
 }
 
 impl<'s, 'a> Lowering<'s, 'a> {
     pub fn new(scope: &'s mut Scope, context: Context) -> Self {
-        Self { scope, context, ingredients: BTreeSet::new(), evaluations: Vec::new() }
+        Self {
+            scope,
+            context,
+            ingredients: BTreeSet::new(),
+            evaluations: Vec::new(),
+            integrands: None,
+        }
     }
 
     fn graph(&mut self) -> &mut Graph {

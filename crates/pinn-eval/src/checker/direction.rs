@@ -1,5 +1,5 @@
-//! Diffusion that runs the wrong way from its data. Its short waves grow without bound, but with a
-//! small coefficient they are too short for the estimate to see.
+//! Diffusion whose direction depends on the solution, so that the review cannot judge it. If it runs
+//! backward its short waves grow without bound, but they may be too short for the estimate to see.
 
 use pinn_expr::{Derivative, Variable};
 use pinn_geometry::{End, Face};
@@ -13,6 +13,9 @@ impl Checker<'_> {
         else {
             return None;
         };
+        if !self.problem.data().is_empty() {
+            return None;
+        }
         let has_data = |end| {
             self.problem.conditions().iter().any(|c| c.place.touches(Face { axis: time, end }))
         };
@@ -38,6 +41,10 @@ impl Checker<'_> {
         jets.iter().filter(is_pure).find_map(|&highest| {
             let mut factor = |jet| Some(graph.partials(&[equation.residual], Variable::Field(0, jet)).ok()?[0]);
             let factors = [factor(rate)?, factor(highest)?];
+            let depends = factors.iter().any(|&factor| graph.has_field(factor));
+            if !depends && self.problem.fit().is_empty() {
+                return None;
+            }
             let values = Subject { graph: &graph, ..subject }.columns(&equation.name, &factors, &points).ok()?;
             let sign = if order % 4 == 0 { onward } else { -onward };
             // A coefficient such as `u` may dip below zero by the trial function's own error.

@@ -24,7 +24,7 @@ pub(crate) use inequality::Inequality;
 use pinn_geometry::Chart;
 use pinn_interval::Interval;
 use pinn_net::Trial;
-use pinn_problem::Problem;
+use pinn_problem::{Problem, Severity};
 use rules::Rule;
 pub use rules::Statement;
 
@@ -78,6 +78,12 @@ impl Prover {
     pub fn new(problem: Problem) -> Result<Self, Refusal> {
         if problem.is_inverse() {
             return Err("no rule covers measurements or fitted constants".into());
+        }
+        let mut severities = problem.review().findings.iter().map(|finding| finding.severity);
+        match severities.find(|&severity| severity != Severity::Suspect) {
+            Some(Severity::IllPosed) => return Err("the problem is ill posed".into()),
+            Some(_) => return Err("the data jump by more than the tolerance".into()),
+            None => {}
         }
         let mut facts = Facts::new(&problem);
         let (rules, inside) =

@@ -38,10 +38,6 @@ impl<'a> Field<'a> {
         Some(Self { document, key: dotted_key.to_owned(), item })
     }
 
-    pub fn key(&self) -> &str {
-        &self.key
-    }
-
     pub fn value(&self) -> &'a Value {
         &self.item.value
     }

@@ -43,19 +43,9 @@ const TABLES: [(&str, &[&str]); 7] = [
     ("check", &["seconds", "expect"]),
 ];
 
-/// What to do without a key that is known but not supported.
-fn substitute(dotted_key: &str) -> Option<&'static str> {
-    Some(match dotted_key {
-        "check.expect" => "remove it",
-        _ => return None,
-    })
-}
-
-/// Refuses keys that are unknown, misplaced or not supported.
+/// Refuses keys that are unknown or misplaced.
 pub(super) fn check(document: &Document) -> Result<(), ProblemError> {
-    let mut fields = Vec::new();
     for (name, field) in Field::top_level(document) {
-        fields.push(field.clone());
         let Some((_, keys)) = TABLES.iter().find(|(table, _)| *table == name) else {
             if TOP_LEVEL.contains(&name) {
                 continue;
@@ -72,17 +62,14 @@ pub(super) fn check(document: &Document) -> Result<(), ProblemError> {
             if !keys.is_empty() && !keys.contains(&key) {
                 return Err(unknown(&entry, Some(name), key));
             }
-            fields.push(entry);
         }
     }
-    let refusal =
-        |field: &Field| Some(field.error("this is not supported yet", substitute(field.key())?));
-    fields.iter().find_map(refusal).map_or(Ok(()), Err)
+    Ok(())
 }
 
 fn unknown(field: &Field, table: Option<&str>, key: &str) -> ProblemError {
     let help = suggestion(table, key).unwrap_or_else(|| {
-        let here = known_keys().filter(|&(home, key)| home == table && is_supported(home, key));
+        let here = known_keys().filter(|&(home, _)| home == table);
         format!("the keys here are {}", quoted(here.map(|(_, key)| key)))
     });
     field.error("unknown key", help)
@@ -93,10 +80,6 @@ fn known_keys<'a>() -> impl Iterator<Item = (Option<&'a str>, &'a str)> {
     let top_level = TOP_LEVEL.into_iter().chain(TABLES.map(|(name, _)| name));
     let nested = TABLES.into_iter().flat_map(|(t, keys)| keys.iter().map(move |&k| (Some(t), k)));
     top_level.map(|key| (None, key)).chain(nested)
-}
-
-fn is_supported(table: Option<&str>, key: &str) -> bool {
-    substitute(&table.map_or(key.to_owned(), |table| format!("{table}.{key}"))).is_none()
 }
 
 /// The key that `key` in `table` most likely stands for, as a sentence.

@@ -64,6 +64,7 @@ pub(crate) fn problem(document: Arc<Document>) -> Result<Problem> {
         train,
         check,
         warnings,
+        review: Default::default(),
     })
 }
 

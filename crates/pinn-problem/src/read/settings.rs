@@ -102,6 +102,12 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn check(&mut self) -> Result<CheckSettings> {
-        Ok(CheckSettings { seconds: self.optional("check.seconds", Self::positive)? })
+        let facts = |reader: &mut Self, list: &Field<'a>| {
+            reader.each(list, |reader, field| reader.parse(field, Scope::fact))
+        };
+        Ok(CheckSettings {
+            seconds: self.optional("check.seconds", Self::positive)?,
+            expect: self.optional("check.expect", facts)?.unwrap_or_default(),
+        })
     }
 }

@@ -7,7 +7,7 @@ use pinn_expr::{Derivative, Graph};
 use pinn_geometry::{End, Face, Points, Region, Rng, Sampler, coverage};
 
 use super::form::{Form, Site, Term};
-use super::matrix::{Rank, common_sign, largest_finite, rank};
+use super::matrix::{Rank, common_sign, rank};
 use super::words::quoted;
 use crate::{Problem, Scales, describe_point};
 
@@ -24,8 +24,8 @@ pub struct Sampled {
     pub form: Form,
     /// By term, then by point.
     pub inside: Vec<Vec<f64>>,
-    /// By term, the median and the largest magnitude.
-    sizes: Vec<(f64, f64)>,
+    /// By term, the median magnitude.
+    sizes: Vec<f64>,
 }
 
 impl Sampled {
@@ -38,7 +38,7 @@ impl Sampled {
         let size = |values: &Vec<f64>| {
             let mut sizes: Vec<f64> = values.iter().map(|value| value.abs()).collect();
             sizes.sort_by(f64::total_cmp);
-            (sizes[sizes.len() / 2], largest_finite(sizes))
+            sizes[sizes.len() / 2]
         };
         Self { sizes: inside.iter().map(size).collect(), form, inside }
     }
@@ -56,11 +56,10 @@ impl Sampled {
     /// known, that it has not degenerated at `site`, and that no coefficient is singular there.
     pub fn firm_symbol(&self, site: Site, field: usize, order: usize) -> Option<f64> {
         let (values, mut usual) = (self.form.coefficients(site), 0.0);
-        for ((term, value), (median, most)) in self.form.terms.iter().zip(&values).zip(&self.sizes)
-        {
+        for ((term, value), median) in self.form.terms.iter().zip(&values).zip(&self.sizes) {
             let across = site.across(term.derivative).abs();
             let counts = (term.field, term.order()) == (field, order) && across != 0.0;
-            let is_singular = term.varies && (value.is_nan() || value.abs() > EXTREME * most);
+            let is_singular = term.varies && (value.is_nan() || value.abs() > EXTREME * median);
             if is_singular || (counts && !term.is_known) {
                 return None;
             }
@@ -138,6 +137,14 @@ impl<'a> Case<'a> {
 
     pub fn is_pinned(&self, condition: usize) -> bool {
         self.problem.conditions()[condition].place.is_pinned()
+    }
+
+    /// Whether a point is pinned for all times on a line. That cuts the domain in two, and what flows
+    /// or travels across it may be decided there.
+    pub fn is_cut_by_pin(&self) -> bool {
+        let mut places = self.problem.conditions().iter().map(|condition| &condition.place);
+        self.problem.domain().dimension() == 2
+            && places.any(|place| place.is_pinned() && !place.is_finite())
     }
 
     /// The terms of all equations.

@@ -6,6 +6,9 @@ use super::form::Site;
 use super::matrix::{rank, sum};
 use crate::Tolerance;
 
+/// On each part of the boundary.
+const MOST_PAIRS: usize = 2000;
+
 pub fn find(case: &Case) -> Option<Finding> {
     case.parts.iter().find_map(|part| {
         let holders = &part.region.holders;
@@ -14,7 +17,7 @@ pub fn find(case: &Case) -> Option<Finding> {
             let [a, b] = pair.map(|index| &case.conditions[index]);
             a.is_linear() && b.is_linear() && b.terms.iter().any(|t| a.holds(t.field, t.derivative))
         };
-        let mut pairs = pairs.filter(are_alike);
+        let mut pairs = pairs.take(MOST_PAIRS).filter(are_alike);
         let pair = pairs.find(|&pair| part.sites().any(|site| disagree(case, pair, site)))?;
         Some(report(case, part, pair))
     })

@@ -112,7 +112,10 @@ impl Jump {
     }
 
     fn meeting(a: &Value, from: Site, b: &Value, to: Site) -> Option<Self> {
-        let point = crossing(from, to).or_else(|| border(a.place, from, to))?;
+        let point = match b.place.contains(from.point) {
+            true => from.point.to_vec(),
+            false => crossing(from, to).or_else(|| border(a.place, from, to))?,
+        };
         let sides = [Some(a.approach(&point, from)?), b.approach(&point, to)];
         Self::new(sides, point, vec![a.index.min(b.index), a.index.max(b.index)])
     }
@@ -152,8 +155,10 @@ pub fn find(case: &Case) -> (Vec<f64>, Vec<Finding>) {
     let (mut sizes, mut findings) = (vec![0.0; case.equations.len()], Vec::new());
     for (field, size) in sizes.iter_mut().enumerate() {
         let Some(rough) = largest_jump(case, field, PROBES[0]) else { continue };
-        let fine = largest_jump(case, field, PROBES[1]).filter(|fine| fine.0.size > rough.0.size);
-        let (jump, data) = fine.unwrap_or(rough);
+        // Along an edge the jump may vary.
+        let has_edges = case.problem.domain().dimension() > 2;
+        let fine = has_edges.then(|| largest_jump(case, field, PROBES[1])).flatten();
+        let (jump, data) = fine.filter(|fine| fine.0.size > rough.0.size).unwrap_or(rough);
         let is_harmless = match case.problem.tolerance() {
             Tolerance::Absolute(each) => jump.size <= each[field],
             Tolerance::Relative(share) => {

@@ -54,7 +54,7 @@ fn backward(equation: &Sampled, rate: usize, onward: f64) -> Option<&Term> {
         let mut pairs = equation.inside[index].iter().zip(&equation.inside[rate]);
         term.is_known
             && term.order() % 2 == 0
-            && pairs.any(|(a, b)| sign * a / b < 0.0)
+            && pairs.any(|(a, b)| *b != 0.0 && sign * a / b < 0.0)
             && is_highest(term)
     };
     equation.terms().find(amplifies).filter(|_| equation.form.terms[rate].is_known).map(|t| t.1)

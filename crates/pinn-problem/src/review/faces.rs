@@ -212,7 +212,7 @@ pub fn find(case: &Case, demands: &Demands) -> Vec<Finding> {
     let mut faults = count.likeliest_faults().unwrap_or_default();
     // Constants to fit absorb a surplus, which may in turn stand in for what is missing.
     let absorbs = case.problem.is_inverse() && faults.iter().any(Fault::is_surplus);
-    if absorbs || case.has_data() {
+    if absorbs || case.has_data() || demands.orientation.is_none() && case.is_cut_by_pin() {
         return Vec::new();
     }
     let key = |f: &Fault| (!f.is_surplus(), count.end_in_time(f.part).is_none(), f.needed, f.given);

@@ -23,7 +23,7 @@ mod words;
 use self::case::Case;
 pub use self::finding::{Finding, Kind, Severity};
 use self::operator::Operator;
-use crate::Problem;
+use crate::{Problem, ProblemError};
 
 /// What the symbols of a problem say about it.
 #[derive(Clone, Debug)]
@@ -38,8 +38,24 @@ pub struct Review {
 
 impl Problem {
     /// What can be told before training of whether it has one solution.
-    pub fn review(&self) -> Review {
-        Review::of(self)
+    pub fn review(&self) -> &Review {
+        self.review.get_or_init(|| Review::of(self))
+    }
+
+    /// Refuses to have it trained if it is certainly ill posed, and otherwise gives the findings.
+    ///
+    /// A problem that sets `train.steps` is a fixed experiment, and one that sets the form of its
+    /// trial function may have conditions built into it. Those are admitted whatever is found.
+    pub fn admit(&self) -> Result<&[Finding], ProblemError> {
+        let (review, network) = (self.review(), self.network());
+        let is_fixed =
+            self.train().steps.is_some() || network.output.is_some() || network.inputs.is_some();
+        if is_fixed || !review.is_ill_posed() {
+            return Ok(&review.findings);
+        }
+        let findings: Vec<_> = review.findings.iter().map(Finding::to_string).collect();
+        let help = "to train on it all the same, set `train.steps`";
+        Err(ProblemError::new(findings.join("\n"), help).located(self.document.file.clone()))
     }
 }
 

@@ -10,7 +10,7 @@ use super::words::{conditions, listed};
 use super::{Finding, state};
 
 pub fn find(case: &Case) -> Vec<Finding> {
-    if case.has_data() {
+    if case.has_data() || case.is_cut_by_pin() {
         return Vec::new();
     }
     initial_data(case).into_iter().chain(bare_boundary(case)).collect()
@@ -100,12 +100,14 @@ fn bare_boundary(case: &Case) -> Option<Finding> {
     for part in case.parts.iter().filter(|part| time.is_none_or(|t| part.end_of(t).is_none())) {
         let count = |site| (case.independent(&part.region.holders, site).most, needed_at(site));
         let counts: Vec<_> = part.sites().map(count).collect();
-        has_surplus |= counts.iter().any(|&(given, _)| given > diffused.len());
+        has_surplus |= counts.iter().any(|&(given, needed)| given > needed);
         lacking
             .extend(counts.into_iter().find(|(given, needed)| given < needed).map(|c| (part, c)));
     }
-    // A surplus elsewhere may mean a wave that is followed along a line.
-    let &(_, (given, needed)) = lacking.first().filter(|_| !has_surplus)?;
+    // On a line both conditions of a field may stand at one end, and constants absorb a surplus.
+    let may_move =
+        case.problem.domain().dimension() == 2 && time.is_some() || case.problem.is_inverse();
+    let &(_, (given, needed)) = lacking.first().filter(|_| !(has_surplus && may_move))?;
     let alike = lacking.iter().filter(|(_, count)| *count == (given, needed));
     Some(Finding::ill_posed(
         format!(

@@ -63,8 +63,18 @@ fn syntax() {
 }
 
 #[test]
-fn unsupported() {
-    assert_report!(appended(&["[check]\nexpect = [\"0 <= u\"]",]));
+fn facts() {
+    let facts = [
+        "u",
+        "u > 0 or u < 1",
+        "u(0) > 0",
+        "u < integral(u)",
+        "integral(u, x) = 1",
+        "integral(integral(u)) = 1",
+        "dx(integral(u)) = 0",
+    ];
+    let assignments = facts.map(|fact| format!("check.expect={fact}"));
+    assert_report!(overridden(LINE, &assignments.each_ref().map(String::as_str)));
 }
 
 #[test]

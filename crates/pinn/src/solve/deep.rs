@@ -59,6 +59,12 @@ pub(super) fn train<T: Real>(
             .take()
             .filter(|best| plan.keep == Keep::Best && best.0 < rank)
             .unwrap_or((rank, candidate));
+        // Where the review doubts that the tolerance can be met, a larger network is no remedy.
+        if matches!(change, Change::Wider | Change::Restart)
+            && !plan.problem.review().findings.is_empty()
+        {
+            return Ok((best.1, Stop::Stalled));
+        }
         let has_changed = trainer.apply(change)?;
         if is_last || (stop == Stop::Stalled && !has_changed && !plan.freedom.redraw) {
             return Ok((best.1, stop));

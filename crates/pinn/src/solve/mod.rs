@@ -58,6 +58,7 @@ pub fn solve(problem: &Problem) -> Result<Solution, Error> {
 
 /// Trains a network for `problem`. The seed decides the starting weights and the points.
 pub fn solve_seed(problem: &Problem, seed: u64) -> Result<Solution, Error> {
+    problem.admit()?;
     let plan = Plan::new(problem)?;
     memory::seeds_that_fit(&plan, 1)?;
     run(&plan, seed, &|_| ControlFlow::Continue(()))

@@ -97,7 +97,9 @@ impl<'a, T: Real> Trainer<'a, T> {
     fn schedule(plan: &Plan) -> Schedule {
         let is_free =
             plan.freedom.redraw && plan.freedom.by_face && plan.problem.train().steps.is_none();
-        Schedule::new(is_free && evolves(&plan.problem))
+        // A jump in the data would keep the first window from ever being solved.
+        let is_sound = || plan.problem.review().findings.is_empty();
+        Schedule::new(is_free && is_sound() && evolves(&plan.problem))
     }
 
     fn random_network(plan: &Plan, shape: &Shape, rng: &mut Rng) -> Network {

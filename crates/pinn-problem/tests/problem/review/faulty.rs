@@ -54,6 +54,13 @@ const ILL_POSED: &str = "
     u_t + u_x = 0 | rod | u(x=0) = t => t = 0 has no condition
     u_x + 2*u_y = 0 | square | u(x=0) = y => y = 0, where things flow in
     u_t + (y - 0.5)*u_x = 0 | plate | u = 0 on t = 0 or x = 0 where y > 0.5 or t <= 0 => x = 1 (at x = 1, y = 0. … flow in
+    # Shapes
+    lap(u) = 0 | ring | u = 1 on rim => no condition on … hole
+    lap(u) = 0 | ring | u = 1 on rim; dn(u) = x on rim => Cauchy
+    lap(u) = 1 | ring | dn(u) = 0 on boundary => nowhere to go
+    lap(u) = 0 | triangle | u = x on y = 0 => no condition on
+    u_x + u = 1 | disk | u = x on boundary where x < 0 and y > 0 => where things flow in
+    u_x + u_y = 1 | disk | u = x on boundary => where things flow out
     # Free constants
     -lap(u) = 1 | square | dn(u) = 0 on boundary => no solution: the source has nowhere to go
     -lap(u) = 1 | square | dn(u) = 0 on boundary; u(0, 0) = 0 => nowhere to go
@@ -89,6 +96,9 @@ const CLASHING: &str = "
     u_t = u_xx | rod | u(x=0) = 0; u(x=1) = 1; u(t=0) = 0 => corner x = 1, t = 0: `u` jumps by 1, … less than 0.5
     lap(u) = 0 | square | u = 3*x on y = 1; u = 0 on rest => corner x = 1, y = 1: `u` jumps by 3,
     lap(u) = 0 | square | u = 1 on y = 0 where x < 0.25; u = 0 on y = 0 where x >= 0.25; dn(u) = 0 on rest => x = 0.25, y = 0
+    lap(u) = 0 | triangle | u = x on y = 0; u = 0 on rest => corner x = 2, y = 0: `u` jumps by 2,
+    lap(u) = 0 | (x, y) in disk([0, 0], 1) & box([-2, 0], [2, 2]) | u = 0 on y = 0; u = 1 on rest => y = 0: `u` jumps by 1,
+    u_t = lap(u) | (x, y) in disk([0, 0], 1), t in (0, 1) | u = 0 on boundary; u(t=0) = 1 => t = 0: `u` jumps by 1,
     u_t + u_x = 0 | rod | u(x=0) = 1; u(t=0) = x => x = 0, t = 0
     u_t = u_xx | rod | periodic in x; u(t=0) = 2*x => not periodic … jumps by 2,
     u v p: lap([u, v]) = grad(p) & div([u, v]) = 0 | square | [u, v] = [1, 0] on y = 1; [u, v] = 0 on rest; p(0, 0) = 0 => y = 1: `u` jumps by 1,
@@ -97,7 +107,7 @@ const CLASHING: &str = "
 fn assert_findings(table: &str, severity: Severity) {
     let wrong = lines(table).filter_map(|line| {
         let (text, pieces) = line.split_once(" => ").unwrap();
-        let findings = problem(text).review().findings;
+        let findings = problem(text).review().findings.clone();
         let is_right = findings.first().is_some_and(|finding| {
             finding.severity == severity
                 && pieces.split(" … ").all(|piece| finding.to_string().contains(piece))

@@ -19,6 +19,9 @@ fn builder(text: &str) -> ProblemBuilder {
         "square" => "x in (0, 1), y in (0, 1)",
         "rod" => "x in (0, 1), t in (0, 1)",
         "plate" => "x in (0, 1), y in (0, 1), t in (0, 1)",
+        "disk" => "(x, y) in disk([0, 0], 1)",
+        "ring" => "(x, y) in disk([0, 0], 2) as rim - disk([0, 0], 1) as hole",
+        "triangle" => "(x, y) in polygon([0, 0], [2, 0], [1, 1])",
         other => other,
     };
     let mut equations = equations.split('&');
@@ -87,8 +90,13 @@ fn findings_do_not_depend_on_the_units() {
     ];
     for (text, expected) in cases {
         for (length, size) in [(1.0, 1.0), (1e-9, 1e9), (1e9, 1e9), (1e-9, 1e-9), (1e9, 1e-9)] {
-            let review =
-                builder(text).define("L", length).define("U", size).build().unwrap().review();
+            let review = builder(text)
+                .define("L", length)
+                .define("U", size)
+                .build()
+                .unwrap()
+                .review()
+                .clone();
             let found = review.findings.first().map(|finding| finding.severity);
             assert_eq!(found, expected, "{text} with L = {length}, U = {size}: {review:?}");
         }
@@ -98,12 +106,14 @@ fn findings_do_not_depend_on_the_units() {
 #[test]
 fn a_jump_within_the_tolerance_is_harmless_but_still_measured() {
     let text = "u_t = u_xx | rod | u = 0 on boundary; u(t=0) = sin(pi*x) + 2e-5*x";
-    let review = problem(text).review();
+    let review = problem(text).review().clone();
     assert_eq!(review.findings, []);
     assert!((review.least_error(0) / 1e-5 - 1.0).abs() < 1e-6);
     assert_eq!(builder(text).tolerance(1e-6).build().unwrap().review().findings.len(), 1);
 
-    let edge = problem("u_t = lap(u) | plate | u = 0 on boundary; u(t=0) = 3*x*sin(pi*y)").review();
+    let edge = problem("u_t = lap(u) | plate | u = 0 on boundary; u(t=0) = 3*x*sin(pi*y)")
+        .review()
+        .clone();
     assert!((edge.least_error(0) / 1.5 - 1.0).abs() < 1e-3, "{edge:?}");
 }
 
@@ -132,6 +142,7 @@ fn a_bare_face_is_found_in_a_hundred_dimensions() {
     let review = |faces: &[String]| {
         problem(&format!("lap(u) = 1 | {} | u = x1 on {}", axes.join(", "), faces.join(" or ")))
             .review()
+            .clone()
     };
     assert_eq!(review(&faces).findings, []);
     assert!(review(&faces[..199]).findings[0].cause.contains("no condition on x100 = 1,"));

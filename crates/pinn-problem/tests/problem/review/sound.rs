@@ -112,6 +112,25 @@ const SOUND: &str = "
     u w: u_t + u_x = 0 & w = u_xx | rod | u = sin(x - t) on x = 0 or t = 0
     u w: u_t = w_xx & w = u^3 - u - u_xx | rod | dn([u, w]) = 0 on boundary; u(t=0) = cos(pi*x)
     u w: u_t = -u_xx + w_x & w = 2*u_x | rod | u = 0 on boundary; u(t=0) = sin(pi*x)
+    n f e: n_t = n_xx + e & f_xx = n & e = f_x | rod | n = 0 on boundary or t = 0; f(x=0) = 0; f_x(x=0) = 0
+    n f: n_t = n_xx + f & f_xx = n | rod | n = 0 on boundary or t = 0; f(x=0.5) = 0; f_x(x=0) = 0
+    u_t + u_x = 0 | rod | periodic in t; u(x=0.5) = sin(2*pi*t)
+    u_t = u_rr + u_r/r | r in (1e-3, 1), t in (0, 1) | u(t=0) = 1 - r^2; u(r=1) = 0
+    u_xx = if(x < 0.5, 1, 0)*u_t | rod | u = 0 on boundary; u = x*(1 - x) on t = 0 where x < 0.5
+    # Shapes
+    lap(u) = 0 | ring | u = 0 on hole; u = 1 on rim
+    lap(u) = 4 | disk | dn(u) = 2 on boundary; u(0, 0) = 0
+    lap(u) = x | disk | dn(u) = 0 on boundary; u(0, 0) = 0
+    lap(u) = 0 | disk | u = x on boundary; x*u_y - y*u_x = -y on boundary
+    lap(u) + 2*pi^2*u = 1 | (x, y) in box([0, 0], [1, 1]) - disk([0.5, 0.5], 0.1) | u = 0 on boundary
+    lap(u) = 0 | triangle | u = x*(2 - x) on y = 0; u = 0 on rest
+    lap(lap(u)) = 1 | disk | u = 0 on boundary; grad(u) = 0 on boundary
+    div((1 - x^2 - y^2)*grad(u)) = u + 1 | disk |
+    u_x = 1 | disk | u = x on boundary where x < 0
+    y*u_x - x*u_y + u = 1 | disk |
+    x*u_x + y*u_y = 1 | ring | u = 0 on hole
+    u_t = lap(u) | (x, y) in disk([0, 0], 1), t in (0, 1) | u = 0 on boundary; u(t=0) = 1 - x^2 - y^2
+    u_t + y*u_x - x*u_y = 0 | (x, y) in disk([0, 0], 1), t in (0, 1) | u(t=0) = x
     # Places that do not meet, and formulas that switch where they do
     lap(u) = 0 | square | u(x=0) = 0; u(x=1) = 1; dn(u) = 0 on rest
     lap(u) = 0 | square | u = 0 on y = 0 where x < 0.3; u = 1 on y = 0 where x > 0.6; dn(u) = 0 on rest
@@ -135,10 +154,10 @@ fn the_sample_files_that_are_no_traps_get_none() {
     for entry in std::fs::read_dir("tests/problems").unwrap() {
         let path = entry.unwrap().path();
         let name = path.file_name().unwrap().to_string_lossy();
-        if name.ends_with(".toml") && !name.starts_with("traps_") {
+        if !name.starts_with("traps_") {
             assert_eq!(Problem::from_file(&path, &[]).unwrap().review().findings, [], "{name}");
             count += 1;
         }
     }
-    assert!(count >= 20);
+    assert!(count >= 28);
 }
