@@ -182,7 +182,14 @@ impl Mul for Interval {
     type Output = Self;
 
     fn mul(self, other: Self) -> Self {
-        self.corners(other, rounding::product)
+        // Where no sign is in doubt, two corners are enough.
+        let has_sign = |a: Self| a.low > 0.0 || a.high < 0.0;
+        if !(has_sign(self) && has_sign(other)) {
+            return self.corners(other, rounding::product);
+        }
+        let least = rounding::product(self.mignitude(), other.mignitude()).0;
+        let size = Self::new(least, rounding::product(self.magnitude(), other.magnitude()).1);
+        if (self.low > 0.0) == (other.low > 0.0) { size } else { -size }
     }
 }
 

@@ -22,16 +22,23 @@
 //! ```
 
 mod basis;
+mod bundle;
 mod elementary;
+mod enclosure;
 mod interval;
 mod intervals;
+mod lanes;
 mod model;
 mod rounding;
 mod search;
 mod series;
 mod taylor;
+mod waves;
 
+pub use bundle::{Affine, Bundle, Bundled};
+pub use enclosure::TaylorModel;
 pub use interval::Interval;
 pub use intervals::Intervals;
 pub use search::{Goal, Sense, Sheet, Supremum, mean_magnitude, suprema};
-pub use taylor::{MAX_ORDER, Taylor, TaylorModel};
+pub use taylor::{MAX_ORDER, Taylor};
+pub use waves::{WaveSum, Waves};

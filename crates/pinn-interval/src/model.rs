@@ -1,124 +1,146 @@
 //! Polynomials with a remainder, and the rounding errors of their sums and products.
 //!
 //! Every variable runs over [-1, 1], so no monomial exceeds 1 in size, and an error in a coefficient
-//! moves the polynomial by no more than itself. A float sum of `n` products is off by at most
-//! `n * EPSILON` times the sum of their sizes, which is twice the classical bound. An overflow
-//! leaves a coefficient or the remainder infinite or NaN, and so the range undefined.
+//! moves the polynomial by no more than itself. An overflow leaves a coefficient or the remainder
+//! infinite or NaN, and so the range undefined.
 
 use crate::Interval;
 use crate::basis::Basis;
-use crate::rounding::above;
+use crate::lanes::{Lanes, vectorised};
+use crate::rounding::{ROUNDING, above};
 
 /// Stands for every function that is within `remainder` of the polynomial at each point.
 #[derive(Clone, Debug)]
-pub(crate) struct Model {
+pub(crate) struct Model<L = f64> {
     /// Of the first monomials of the basis; at least one. The rest are 0.
-    pub coefficients: Vec<f64>,
-    pub remainder: f64,
+    pub coefficients: Vec<L>,
+    pub remainder: L,
 }
 
-pub(crate) fn size(coefficients: &[f64]) -> f64 {
-    coefficients.iter().map(|c| c.abs()).sum()
+/// The sum of the absolute values, in floats.
+#[inline(always)]
+pub(crate) fn size<L: Lanes>(coefficients: &[L]) -> L {
+    let mut sum = L::splat(0.0);
+    for c in coefficients {
+        sum = sum + c.size();
+    }
+    sum
+}
+
+/// The middle of each interval, and a bound on its distance from the ends.
+pub(crate) fn balls<L: Lanes>(values: &L::Intervals) -> (L, L) {
+    let middle = L::from_fn(|i| values[i].middle());
+    (middle, L::from_fn(|i| (values[i] - Interval::point(middle.lane(i))).magnitude()))
 }
 
 impl Model {
-    pub fn constant(value: Interval) -> Self {
-        let middle = value.middle();
-        let remainder = (value - Interval::point(middle)).magnitude();
-        Self { coefficients: vec![middle], remainder }
-    }
-
     /// Runs from the low end of `span` to the high end as variable `index` runs from -1 to 1.
     pub fn variable(index: usize, span: Interval) -> Self {
         let half = |end| Interval::point(end) * Interval::point(0.5);
         let (low, high) = (half(span.lower()), half(span.upper()));
-        let (mut model, slope) = (Self::constant(low + high), Self::constant(high - low));
+        let (mut model, slope) = (Self::constant(&[low + high]), Self::constant(&[high - low]));
         model.coefficients.resize(index + 1, 0.0);
         model.coefficients.push(slope.coefficients[0]);
         model.remainder = above(model.remainder + slope.remainder, 1);
         model
     }
+}
 
-    /// The range without the terms at positions `1..from`.
-    pub fn range_from(&self, from: usize) -> Interval {
-        let rest = self.coefficients.get(from..).unwrap_or_default();
-        Interval::ball(self.coefficients[0], above(size(rest) + self.remainder, rest.len() + 1))
+impl<L: Lanes> Model<L> {
+    pub fn constant(values: &L::Intervals) -> Self {
+        let (middle, remainder) = balls(values);
+        Self { coefficients: vec![middle], remainder }
     }
 
-    pub fn range(&self) -> Interval {
+    /// The range without the terms at positions `1..from`.
+    pub fn range_from(&self, from: usize) -> L::Intervals {
+        let rest = self.coefficients.get(from..).unwrap_or_default();
+        let radius = (vectorised(|| size(rest)) + self.remainder).above(rest.len() + 1);
+        L::intervals(|i| Interval::ball(self.coefficients[0].lane(i), radius.lane(i)))
+    }
+
+    pub fn range(&self) -> L::Intervals {
         self.range_from(1)
     }
 
     pub fn negated(&self) -> Self {
-        Self { coefficients: self.coefficients.iter().map(|c| -c).collect(), ..*self }
+        Self { coefficients: self.coefficients.iter().map(|&c| -c).collect(), ..*self }
     }
 
-    /// `self + sign * other`, where `sign` is 1 or -1.
+    /// `self + sign * other`, where `sign` is 1 or -1. Each sum is off by one rounding of itself.
     pub fn plus(mut self, sign: f64, other: &Self) -> Self {
         let count = other.coefficients.len();
-        self.coefficients.resize(count.max(self.coefficients.len()), 0.0);
-        for (sum, term) in self.coefficients.iter_mut().zip(&other.coefficients) {
-            *sum += sign * term;
-        }
-        let rounding = f64::EPSILON * size(&self.coefficients[..count]);
-        self.remainder = above(self.remainder + other.remainder + rounding, count + 3);
+        self.coefficients.resize(count.max(self.coefficients.len()), L::splat(0.0));
+        let sums = &mut self.coefficients[..count];
+        let size = vectorised(
+            #[inline(always)]
+            || {
+                for (sum, &term) in sums.iter_mut().zip(&other.coefficients) {
+                    *sum = *sum + L::splat(sign) * term;
+                }
+                size(sums)
+            },
+        );
+        let rounding = size * L::splat(ROUNDING);
+        self.remainder = (self.remainder + other.remainder + rounding).above(count + 3);
         self
     }
 
-    /// `(p + r)(q + s)` is the part of `pq` within the order, plus the rest of `pq`, plus
+    /// `(p + r)(q + s)` is the part of `pq` up to the degree `order`, plus the rest of `pq`, plus
     /// `ps + rq + rs`.
-    pub fn times(&self, other: &Self, basis: &Basis) -> Self {
+    pub fn times(&self, other: &Self, basis: &Basis, order: usize) -> Self {
         let (a, b) = (&self.coefficients[..], &other.coefficients[..]);
         if a.len() > b.len() {
-            return other.times(self, basis);
+            return other.times(self, basis, order);
         }
-        let (coefficients, dropped) = match a {
-            [factor] => (b.iter().map(|c| factor * c).collect(), 0.0),
-            _ => truncated_product(a, b, basis),
-        };
-        let (size_a, size_b) = (size(a), size(b));
-        // No coefficient sums more products than `a` has terms.
-        let rounding = (size_a * size_b) * (a.len() as f64 * f64::EPSILON);
-        let carried = self.remainder * (size_b + other.remainder) + other.remainder * size_a;
-        let remainder = above(dropped + rounding + carried, 2 * (a.len() + b.len()) + 4);
-        Self { coefficients, remainder }
-    }
-
-    /// For each column of `matrix`, which has a row of `width` weights for each of `inputs`, their
-    /// weighted sum. The inner loops run along a row, so they vectorise.
-    pub fn combinations(inputs: &[&Self], matrix: &[f64], width: usize) -> Vec<Self> {
-        let terms = inputs.iter().map(|input| input.coefficients.len()).max().unwrap_or(1);
-        let (mut sums, mut remainders) = (vec![0.0; terms * width], vec![0.0; width]);
-        for (input, row) in inputs.iter().zip(matrix.chunks_exact(width)) {
-            for (coefficient, sums) in input.coefficients.iter().zip(sums.chunks_exact_mut(width)) {
-                sums.iter_mut().zip(row).for_each(|(sum, weight)| *sum += weight * coefficient);
-            }
-            let rounding = size(&input.coefficients) * (inputs.len() as f64 * f64::EPSILON);
-            let error = above(input.remainder + rounding, terms + 2);
-            remainders.iter_mut().zip(row).for_each(|(sum, weight)| *sum += weight.abs() * error);
-        }
-        let column = |j: usize| Self {
-            coefficients: sums[j..].iter().step_by(width).copied().collect(),
-            remainder: above(remainders[j], inputs.len() + 1),
-        };
-        (0..width).map(column).collect()
+        vectorised(
+            #[inline(always)]
+            || {
+                let (size_a, size_b) = (size(a), size(b));
+                let (coefficients, dropped, exposure) = truncated_product(a, b, basis, order);
+                let rounding = ((exposure + size_a) * size_b) * L::splat(ROUNDING);
+                let carried =
+                    self.remainder * (size_b + other.remainder) + other.remainder * size_a;
+                let remainder = (dropped + rounding + carried).above(3 * (a.len() + b.len()) + 4);
+                Self { coefficients, remainder }
+            },
+        )
     }
 }
 
-/// The terms of `a * b` within the order, and the summed sizes of the others.
-fn truncated_product(a: &[f64], b: &[f64], basis: &Basis) -> (Vec<f64>, f64) {
-    let mut product = vec![0.0; basis.len()];
-    // Later terms of `a` have fewer partners, so the tail of `b` that they drop only grows.
-    let (mut dropped, mut tail, mut partners) = (0.0, 0.0, b.len());
-    for (factor, positions) in a.iter().zip(&basis.products) {
-        if positions.len() < partners {
-            tail += size(&b[positions.len()..partners]);
-            partners = positions.len();
+/// The terms of `a * b` up to the degree `order`; the summed sizes of the others; and the sum of
+/// the size of each term of `a` times the most additions that one of its products goes through.
+///
+/// A term of `a` adds once to each coefficient. The high terms, which are small, go first, so the
+/// large ones are rounded only a few times.
+#[inline(always)]
+fn truncated_product<L: Lanes>(a: &[L], b: &[L], basis: &Basis, order: usize) -> (Vec<L>, L, L) {
+    let zero = L::splat(0.0);
+    let degree = |terms: &[L]| basis.monomials[terms.len() - 1].degree;
+    let length = if a.len() == 1 { b.len() } else { basis.ends[order.min(degree(a) + degree(b))] };
+    let mut product = vec![zero; length.min(basis.ends[order])];
+    // By degree, the size of the terms of `b` that have at least that degree.
+    let mut tails = [zero; crate::MAX_ORDER + 2];
+    for k in (0..=degree(b)).rev() {
+        let start = if k == 0 { 0 } else { basis.ends[k - 1] };
+        tails[k] = tails[k + 1] + size(&b[start..basis.ends[k].min(b.len())]);
+    }
+    let (mut dropped, mut exposure, mut added) = (zero, zero, zero);
+    for (index, &factor) in a.iter().enumerate().rev() {
+        if factor == zero {
+            continue;
         }
-        dropped += factor.abs() * tail;
-        for (&position, coefficient) in positions.iter().zip(b) {
-            product[position as usize] += factor * coefficient;
+        let first_dropped = (order + 1).saturating_sub(basis.monomials[index].degree);
+        dropped = dropped + factor.size() * tails[first_dropped];
+        if first_dropped > 0 {
+            let positions = &basis.products[index][..basis.ends[first_dropped - 1]];
+            for (&position, &coefficient) in positions.iter().zip(b) {
+                let sum = &mut product[position as usize];
+                *sum = *sum + factor * coefficient;
+            }
+            added = added + factor.size();
+            exposure = exposure + added;
         }
     }
-    (product, dropped)
+    (product, dropped, exposure)
 }

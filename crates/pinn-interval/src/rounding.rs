@@ -6,6 +6,10 @@
 /// Above this size the error of a product is itself a float, so its sign can be read.
 const TINY: f64 = 1e-270;
 
+/// `n` roundings in a row change a value by at most `n * ROUNDING` of its size, or of the size of
+/// the result. That is `EPSILON/2` with room for the higher powers, for `n` up to 10^8.
+pub(crate) const ROUNDING: f64 = 0.500_001 * f64::EPSILON;
+
 /// `excess` has the sign of the exact result minus `nearest`. NaN stands for an unknown sign.
 #[inline]
 fn around(nearest: f64, excess: f64) -> (f64, f64) {
@@ -20,12 +24,18 @@ fn around_tiny(nearest: f64) -> (f64, f64) {
     if nearest.is_sign_positive() { (below.max(0.0), above) } else { (below, above.min(0.0)) }
 }
 
-/// Knuth's two-sum gives the error exactly, or NaN if a step overflows.
+/// Knuth's two-sum: the rounded sum, and its error exactly, or NaN if a step overflows.
 #[inline]
-pub(crate) fn sum(a: f64, b: f64) -> (f64, f64) {
+pub(crate) fn two_sum(a: f64, b: f64) -> (f64, f64) {
     let nearest = a + b;
     let b_part = nearest - a;
-    around(nearest, (a - (nearest - b_part)) + (b - b_part))
+    (nearest, (a - (nearest - b_part)) + (b - b_part))
+}
+
+#[inline]
+pub(crate) fn sum(a: f64, b: f64) -> (f64, f64) {
+    let (nearest, error) = two_sum(a, b);
+    around(nearest, error)
 }
 
 #[inline]
@@ -66,7 +76,7 @@ pub(crate) fn library(nearest: f64) -> (f64, f64) {
 ///
 /// Each rounding loses a factor of at most `1 - EPSILON/2`. An underflow loses at most `2^-1075`,
 /// so the last term covers `2^52` of them, provided that the caller multiplies none of them up.
-#[inline]
+#[inline(always)]
 pub(crate) fn above(computed: f64, roundings: usize) -> f64 {
     computed * (1.0 + (roundings + 4) as f64 * f64::EPSILON) + f64::MIN_POSITIVE
 }

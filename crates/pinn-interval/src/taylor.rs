@@ -4,79 +4,16 @@ use std::convert::Infallible;
 
 use pinn_expr::{Arithmetic, Function, Number, Op};
 
-use crate::Interval;
 use crate::basis::Basis;
 use crate::elementary::by_squaring;
 use crate::intervals::{self, Sector, decide};
+use crate::lanes::Lanes;
 use crate::model::Model;
 use crate::series::{Curve, Series};
+use crate::{Interval, TaylorModel};
 
 /// The highest order of a model.
 pub const MAX_ORDER: usize = 32;
-
-/// An enclosure of a function on a cell: a polynomial in variables that run over [-1, 1], plus a
-/// remainder. A plain interval is carried beside it, and takes over where no polynomial fits.
-#[derive(Clone, Debug)]
-pub struct TaylorModel {
-    model: Model,
-    range: Interval,
-    may_jump: bool,
-}
-
-impl TaylorModel {
-    /// A number that is known to lie in `value`.
-    pub fn constant(value: Interval) -> Self {
-        Self { model: Model::constant(value), range: value, may_jump: false }
-    }
-
-    /// Joins two enclosures of one function. A model that says less than the range is dropped.
-    fn new(model: Option<Model>, range: Interval, may_jump: bool) -> Self {
-        let bound = model.as_ref().map_or(Interval::UNDEFINED, Model::range);
-        let range = if range.is_defined() { range.meet(bound) } else { range };
-        let radius = 0.5 * (range.upper() - range.lower());
-        let helps = |model: &Model| bound.is_defined() && model.remainder < radius;
-        let model = model.filter(|model| range.is_defined() && helps(model));
-        Self { model: model.unwrap_or_else(|| Model::constant(range)), range, may_jump }
-    }
-
-    pub(crate) fn model(&self) -> &Model {
-        &self.model
-    }
-
-    /// Holds every value on the cell.
-    pub fn range(&self) -> Interval {
-        self.range
-    }
-
-    /// True only if the function is defined and continuous on the whole cell.
-    pub fn is_continuous(&self) -> bool {
-        self.range.is_defined() && !self.may_jump
-    }
-
-    /// An interval and a slope for each of the first `variables`. At each point of the cell, the
-    /// function minus the sum of the slopes times their variables lies in the interval.
-    pub fn linear_form(&self, variables: usize) -> (Interval, Vec<f64>) {
-        let slope = |index| self.model.coefficients.get(index).copied().unwrap_or(0.0);
-        (self.model.range_from(variables + 1), (1..=variables).map(slope).collect())
-    }
-
-    /// The products of `inputs` with a matrix of exact weights that has one row for each of them.
-    ///
-    /// # Panics
-    /// If the matrix is empty, or its size is not a multiple of their number.
-    pub fn combinations(inputs: &[Self], matrix: &[f64]) -> Vec<Self> {
-        assert!(matrix.len().is_multiple_of(inputs.len()), "one row for each input");
-        let models: Vec<_> = inputs.iter().map(|input| &input.model).collect();
-        let may_jump = inputs.iter().any(|input| input.may_jump);
-        // An undefined input has an infinite remainder, which no weight makes finite.
-        let sums = Model::combinations(&models, matrix, matrix.len() / inputs.len());
-        let enclose = |model: Model| match model.range() {
-            range if range.is_defined() => Self { model, range, may_jump },
-            undefined => Self::constant(undefined),
-        };
-        sums.into_iter().map(enclose).collect()
-    }
-}
 
 /// The arithmetic of [`TaylorModel`]s of one order. Operands must come from the same arithmetic and
 /// the same cell. Order 0 is interval arithmetic that also knows where a function may jump.
@@ -121,7 +58,7 @@ impl Taylor {
     pub fn variables(&self, spans: &[Interval]) -> Vec<TaylorModel> {
         let coordinate = |(index, &span)| {
             let fits = index < self.basis.variables && self.basis.len() > 1;
-            TaylorModel::new(fits.then(|| Model::variable(index, span)), span, false)
+            TaylorModel::new(fits.then(|| Model::variable(index, span)), [span], false)
         };
         spans.iter().enumerate().map(coordinate).collect()
     }
@@ -129,79 +66,107 @@ impl Taylor {
     /// [`Arithmetic::apply`], which cannot fail here.
     pub fn operate(&self, op: Op, operands: &[&TaylorModel]) -> TaylorModel {
         let (a, b) = (operands[0], operands[operands.len().min(2) - 1]);
-        let ranges = std::array::from_fn(|i| operands.get(i).map_or(Interval::ZERO, |a| a.range));
+        if is_plain(op) {
+            return self.plain(op, a, b);
+        }
+        let ranges = std::array::from_fn(|i| operands.get(i).map_or(Interval::ZERO, |a| a.range()));
         let range = intervals::range(op, ranges);
-        let may_jump = a.may_jump || b.may_jump;
         if op.is_branch() {
             return match self.compare(op, a, b) {
                 Some(holds) => operands[if holds { 2 } else { 3 }].clone(),
-                None => TaylorModel::new(None, range, true),
+                None => TaylorModel::new(None, [range], true),
             };
         }
-        let crosses_cut = op == Op::Call(Function::Atan2) && Sector::of(a.range, b.range).is_none();
-        let varies = a.model.coefficients.len() > 1 || b.model.coefficients.len() > 1;
-        let model = if varies && range.is_defined() { self.model(op, a, b) } else { None };
-        TaylorModel::new(model, range, may_jump || crosses_cut)
+        let crosses_cut =
+            op == Op::Call(Function::Atan2) && Sector::of(a.range(), b.range()).is_none();
+        let has_model = (a.varies() || b.varies()) && range.is_defined();
+        let model = if has_model { self.piecewise(op, a, b) } else { None };
+        TaylorModel::new(model, [range], a.may_jump || b.may_jump || crosses_cut)
     }
 
-    /// Whether the comparison of the branch `op` holds on all of the cell, or on none of it.
-    fn compare(&self, op: Op, a: &TaylorModel, b: &TaylorModel) -> Option<bool> {
-        decide(op, self.operate(Op::Sub, &[a, b]).range, Interval::ZERO)
-    }
-
-    /// The model of an operation that is known to be defined on the cell.
-    fn model(&self, op: Op, a: &TaylorModel, b: &TaylorModel) -> Option<Model> {
-        let call = |function, a: &TaylorModel| self.operate(Op::Call(function), &[a]);
-        let times = |a: &Model, b: &Model| a.times(b, &self.basis);
-        Some(match op {
+    /// An operation for which [`is_plain`] holds, in every lane. With one operand, `b` is `a`.
+    pub(crate) fn plain<L: Lanes>(
+        &self,
+        op: Op,
+        a: &TaylorModel<L>,
+        b: &TaylorModel<L>,
+    ) -> TaylorModel<L> {
+        let zero = Interval::ZERO;
+        let ranges = L::intervals(|i| intervals::range(op, [a.ranges[i], b.ranges[i], zero, zero]));
+        let times = |a: &Model<L>, b: &Model<L>| a.times(b, &self.basis, self.order());
+        let model = || match op {
             Op::Neg => a.model.negated(),
             Op::Add => a.model.clone().plus(1.0, &b.model),
             Op::Sub => a.model.clone().plus(-1.0, &b.model),
             Op::Mul => times(&a.model, &b.model),
             Op::Div => times(&a.model, &self.reciprocal(b)),
-            Op::PowInt(0) | Op::IfLess | Op::IfLessOrEqual => return None,
             Op::PowInt(n) if n < 0 => by_squaring(self.reciprocal(a), n.unsigned_abs(), times),
-            Op::PowInt(n) => by_squaring(a.model.clone(), n.unsigned_abs(), times),
-            Op::Pow => {
-                call(Function::Exp, &self.operate(Op::Mul, &[b, &call(Function::Log, a)])).model
-            }
-            Op::Call(Function::Abs) if a.range.lower() >= 0.0 => a.model.clone(),
-            Op::Call(Function::Abs) if a.range.upper() <= 0.0 => a.model.negated(),
-            Op::Call(Function::Abs) => return None,
+            Op::PowInt(n) if n > 0 => by_squaring(a.model.clone(), n.unsigned_abs(), times),
+            Op::Call(function) => self.compose(Curve::Call(function), a),
+            _ => Model::constant(&ranges),
+        };
+        let model = (a.varies() || b.varies()).then(model);
+        TaylorModel::new(model, ranges, a.may_jump || b.may_jump)
+    }
+
+    /// Whether the comparison of the branch `op` holds on all of the cell, or on none of it.
+    fn compare(&self, op: Op, a: &TaylorModel, b: &TaylorModel) -> Option<bool> {
+        decide(op, self.plain(Op::Sub, a, b).range(), Interval::ZERO)
+    }
+
+    /// The model of an operation that is not plain, and is known to be defined on the cell.
+    fn piecewise(&self, op: Op, a: &TaylorModel, b: &TaylorModel) -> Option<Model> {
+        let call = |function, a: &TaylorModel| self.plain(Op::Call(function), a, a);
+        Some(match op {
+            Op::Pow => call(Function::Exp, &self.plain(Op::Mul, b, &call(Function::Log, a))).model,
+            Op::Call(Function::Abs) if a.range().lower() >= 0.0 => a.model.clone(),
+            Op::Call(Function::Abs) if a.range().upper() <= 0.0 => a.model.negated(),
             Op::Call(function @ (Function::Min | Function::Max)) => {
                 let takes_a = self.compare(Op::IfLessOrEqual, a, b)? == (function == Function::Min);
                 if takes_a { a.model.clone() } else { b.model.clone() }
             }
             Op::Call(Function::Atan2) => {
-                let angle = |y, x| call(Function::Atan, &self.operate(Op::Div, &[y, x])).model;
-                match Sector::of(a.range, b.range)? {
+                let angle = |y, x| call(Function::Atan, &self.plain(Op::Div, y, x)).model;
+                match Sector::of(a.range(), b.range())? {
                     Sector::Right => angle(a, b),
-                    Sector::Around(axis) => Model::constant(axis).plus(-1.0, &angle(b, a)),
+                    Sector::Around(axis) => Model::constant(&[axis]).plus(-1.0, &angle(b, a)),
                 }
             }
-            Op::Call(function) => self.compose(Curve::Call(function), a),
+            _ => return None,
         })
     }
 
-    fn reciprocal(&self, a: &TaylorModel) -> Model {
-        match a.model.coefficients.len() {
-            1 => Model::constant(Interval::ONE / a.range),
-            _ => self.compose(Curve::Reciprocal, a),
+    fn reciprocal<L: Lanes>(&self, a: &TaylorModel<L>) -> Model<L> {
+        match a.varies() {
+            true => self.compose(Curve::Reciprocal, a),
+            false => Model::constant(&L::intervals(|i| Interval::ONE / a.ranges[i])),
         }
     }
 
     /// Taylor's theorem about a point in the range of `a`, with Lagrange's remainder: the next
     /// coefficient, somewhere in that range, times the next power of the offset.
-    fn compose(&self, curve: Curve, a: &TaylorModel) -> Model {
-        let centre = a.model.coefficients[0].clamp(a.range.lower(), a.range.upper());
-        let (mut coefficients, next) = self.series.expand(curve, centre, a.range);
-        let centre = Interval::point(centre);
-        let remainder = next * (a.range - centre).powi(coefficients.len() as i32);
-        coefficients[0] = coefficients[0] + remainder;
-        let offset = a.model.clone().plus(-1.0, &Model::constant(centre));
-        let terms = coefficients.into_iter().rev().map(Model::constant);
-        let horner = |sum: Model, term| sum.times(&offset, &self.basis).plus(1.0, &term);
-        terms.reduce(horner).expect("a series has a constant term")
+    fn compose<L: Lanes>(&self, curve: Curve, a: &TaylorModel<L>) -> Model<L> {
+        let (spans, middle) = (&a.ranges, a.model.coefficients[0]);
+        let centre = L::from_fn(|i| middle.lane(i).clamp(spans[i].lower(), spans[i].upper()));
+        let (coefficients, next) = self.series.expand(curve, centre, spans);
+        let reach = |i| (spans[i] - Interval::point(centre.lane(i))).powi(self.order() as i32 + 1);
+        let lagrange = Model::constant(&L::intervals(|i| next[i] * reach(i)));
+        let constant = |(middle, remainder)| Model { coefficients: vec![middle], remainder };
+        let offset = a.model.clone().plus(-1.0, &constant((centre, L::splat(0.0))));
+        let mut terms = coefficients.into_iter().rev().map(constant);
+        let highest = terms.next().expect("a series has a constant term");
+        // What is yet to be multiplied by `k` offsets can do without its `k` highest degrees.
+        let horner =
+            |sum: Model<L>, (term, order)| sum.times(&offset, &self.basis, order).plus(1.0, &term);
+        terms.zip(1..).fold(highest, horner).plus(1.0, &lagrange)
+    }
+}
+
+/// Whether `op` is smooth wherever it is defined, so that no lane needs a decision of its own.
+pub(crate) fn is_plain(op: Op) -> bool {
+    match op {
+        Op::Call(function) => function.arity() == 1 && !function.has_kink(),
+        _ => op != Op::Pow && !op.is_branch(),
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! They hold for the expressions as they are written and for networks in exact arithmetic.
 
+mod cases;
 mod functions;
 mod residuals;
 mod sheet;
@@ -99,6 +100,7 @@ impl Certifier {
         let Some(program) = Program::new(self, &[expr]) else {
             return vec![f64::INFINITY; set.len()];
         };
+        let goal = affordable(goal, set);
         let goal = Goal { effort: goal.effort / set.len() as f64, ..goal };
         set.iter().map(|chart| mean_magnitude(&program.on(chart), goal, self.deadline)).collect()
     }
@@ -108,7 +110,7 @@ impl Certifier {
             return vec![Supremum::UNKNOWN; exprs.len()];
         };
         let sheets: Vec<_> = set.iter().map(|chart| program.on(chart)).collect();
-        suprema(&sheets, exprs.len(), sense, goal, self.deadline)
+        suprema(&sheets, exprs.len(), sense, affordable(goal, set), self.deadline)
     }
 
     fn arithmetic(&self, variables: usize, order: usize) -> Arc<Taylor> {
@@ -116,4 +118,14 @@ impl Certifier {
         let new = || Arc::new(Taylor::new(variables, order));
         known.entry([variables, order]).or_insert_with(new).clone()
     }
+}
+
+/// Past three dimensions, a search that is not soon done would never be.
+fn affordable(goal: Goal, set: &[Chart]) -> Goal {
+    let most = match set.iter().map(|chart| chart.parameters.len()).max().unwrap_or(0) {
+        0..=3 => f64::INFINITY,
+        4..=6 => 3.0,
+        _ => 0.3,
+    };
+    Goal { effort: goal.effort.min(most), ..goal }
 }

@@ -8,6 +8,7 @@ use pinn_geometry::{Chart, Overlap};
 use pinn_interval::{Interval, Sheet, Taylor, TaylorModel};
 use pinn_net::Jets;
 
+use super::cases::Cases;
 use super::functions::Slice;
 use super::{Certifier, FIRST_INDEX};
 
@@ -21,7 +22,7 @@ pub(super) struct Program<'a> {
     slices: Vec<(Jets<'a>, Vec<(usize, Interval)>)>,
     /// Where each input of `head` comes from.
     sources: Vec<Source>,
-    head: Tape,
+    head: Cases,
 }
 
 enum Source {
@@ -42,7 +43,7 @@ pub(super) struct OnChart<'a> {
 }
 
 impl<'a> Program<'a> {
-    /// `None` if the expressions hold a variable that has no meaning here.
+    /// `None` if the expressions hold a variable that has no meaning here, or a broken network.
     pub fn new(certifier: &'a Certifier, exprs: &[Expr]) -> Option<Self> {
         let (mut graph, mut known) = (certifier.graph.clone(), Vec::new());
         let mut wanted: BTreeMap<Slice, Vec<(Variable, usize, Derivative)>> = BTreeMap::new();
@@ -73,10 +74,13 @@ impl<'a> Program<'a> {
         for (slice, ((network, held), wants)) in wanted.into_iter().enumerate() {
             let network = &certifier.networks[network];
             let needed: BTreeSet<_> = wants.iter().map(|want| want.2).collect();
+            if !network.weights.iter().all(|weight| weight.is_finite()) {
+                return None;
+            }
             network.check_smoothness(&mut graph, &needed).ok()?;
             let jets = Jets::new(&mut graph, network, &needed).ok()?;
             for (variable, output, derivative) in wants {
-                let channel = jets.channels().binary_search(&derivative).ok()?;
+                let channel = jets.derivatives().binary_search(&derivative).ok()?;
                 known.push((variable, Source::Network { slice, channel, output }));
             }
             let held = held.into_iter().map(|(axis, at)| (axis, certifier.constant(at)));
@@ -84,7 +88,7 @@ impl<'a> Program<'a> {
         }
         let (inputs, sources): (Vec<_>, _) =
             known.into_iter().map(|(variable, source)| (graph.variable(variable), source)).unzip();
-        let head = Tape::new(&graph, &inputs, exprs);
+        let head = Cases::new(&mut graph, &inputs, exprs);
         let parameters =
             (0..certifier.dimension).map(|index| graph.variable(Variable::Slot(index))).collect();
         Some(Self { certifier, graph, parameters, slices, sources, head })
@@ -94,24 +98,28 @@ impl<'a> Program<'a> {
         let variables = chart.parameters.len();
         let formulas = [&chart.coordinates[..], chart.normal.as_deref().unwrap_or(&[])].concat();
         let map = Tape::new(&self.graph, &self.parameters[..variables], &formulas);
-        let taylor = self.certifier.arithmetic(variables, order(variables));
-        let networks: usize = self.slices.iter().map(|slice| slice.0.cost()).sum();
-        let work = (networks + map.cost() + self.head.cost() + 10) * (100 + taylor.products());
+        let uses = |&coordinate: &Expr| self.graph.variables(&[coordinate]).len();
+        let is_box = chart.coordinates.iter().map(uses).sum::<usize>() == variables;
+        let is_cheap = self.slices.iter().all(|(jets, _)| is_box && jets.is_sine_layer());
+        let taylor = self.certifier.arithmetic(variables, order(variables, is_cheap));
+        let networks: usize = self.slices.iter().map(|(jets, _)| jets.work(&taylor, is_box)).sum();
+        let formulas = map.cost() + self.head.cost() + 20;
+        let work = networks + formulas * (200 + taylor.terms() + taylor.products() / 20);
         OnChart { program: self, chart, map, taylor, work }
     }
 }
 
-fn order(variables: usize) -> usize {
-    match variables {
-        0 => 0,
-        1 => 16,
-        2 => 10,
-        3 => 6,
-        4..=6 => 3,
-        7..=12 => 2,
-        13..=40 => 1,
-        _ => 0,
-    }
+/// The highest order that pays. A higher one takes fewer cells, but each costs more.
+fn order(variables: usize, is_cheap: bool) -> usize {
+    let most = match (variables, is_cheap) {
+        (0, _) => 0,
+        (1, true) => 24,
+        (_, true) | (1, _) => 20,
+        _ => 12,
+    };
+    let most_terms = if is_cheap { 1800 } else { 220 };
+    let terms = |order| (1..=order).fold(1, |terms, k| terms * (variables + k) / k);
+    (1..=most).take_while(|&order| terms(order) <= most_terms).last().unwrap_or(0)
 }
 
 impl Sheet for OnChart<'_> {
@@ -123,7 +131,8 @@ impl Sheet for OnChart<'_> {
         &self.taylor
     }
 
-    fn enclose(&self, taylor: &Taylor, parameters: &[TaylorModel]) -> Vec<TaylorModel> {
+    fn enclose(&self, parameters: &[TaylorModel]) -> Vec<TaylorModel> {
+        let taylor = self.taylor();
         let Program { certifier, slices, sources, head, .. } = self.program;
         let Ok(mapped) = self.map.evaluate(taylor, parameters);
         let (coordinates, normal) = mapped.split_at(certifier.dimension);
@@ -142,8 +151,7 @@ impl Sheet for OnChart<'_> {
             Source::Constant(range) => TaylorModel::constant(range),
             Source::Network { slice, channel, output } => outputs[slice][channel][output].clone(),
         };
-        let Ok(models) = head.evaluate(taylor, &sources.iter().map(input).collect::<Vec<_>>());
-        models
+        head.on(taylor, &sources.iter().map(input).collect::<Vec<_>>())
     }
 
     fn work(&self) -> usize {

@@ -5,7 +5,7 @@ use std::time::Instant;
 use rayon::prelude::*;
 
 use super::zoom::{Zoom, blamed_axis, heaviest_axis};
-use super::{Budget, Cell, Goal, PROBE_SHARE, Sheet};
+use super::{Budget, Cell, Goal, Sheet, rounding, speck};
 use crate::basis::Basis;
 use crate::{Interval, TaylorModel};
 
@@ -46,38 +46,32 @@ pub fn mean_magnitude(sheet: &impl Sheet, goal: Goal, deadline: Option<Instant>)
         let upper = leaves.iter().fold(Interval::ZERO, |sum, leaf| sum + part(leaf)).upper();
         let Some(worst) = leaves.last() else { return upper };
         let doubt: f64 = leaves.iter().map(Leaf::doubt).sum();
-        let noise = rounding(sheet, &worst.cell);
-        let is_close =
-            upper.is_finite() && doubt <= goal.relative_gap * (upper - doubt) + 3.0 * noise;
-        if is_close || noise.is_infinite() || upper <= goal.enough || budget.is_late() {
+        let probe =
+            speck(sheet, &worst.cell, &worst.cell.centre()).map(|s| s.enclose(sheet).remove(0));
+        let noise = probe.as_ref().map_or(0.0, |function| rounding(sheet, function));
+        let is_undefined = probe.is_some_and(|function| !function.range().is_defined());
+        let is_close = doubt <= goal.relative_gap * (upper - doubt) + 3.0 * noise;
+        if (is_close && upper.is_finite())
+            || is_undefined
+            || upper <= goal.enough
+            || budget.is_late()
+        {
             return upper;
         }
-        let least = worst.doubt() / 16.0;
+        let least = worst.doubt() / 8.0;
         let open = leaves.iter().rev().take_while(|leaf| leaf.doubt() >= least).count();
-        let round =
-            budget.round(if upper.is_finite() { open * 4 } else { 0 }, sheet.work()).min(open);
-        for leaf in leaves.split_off(leaves.len() - round) {
-            match leaf.cell.halves(sheet.parameters(), leaf.hint, leaf.slack) {
-                Some(halves) => fresh.extend(halves),
-                None => return upper,
-            }
+        let round = budget.round(if upper.is_finite() { 4 * open } else { 0 }, sheet.work());
+        let chosen = leaves.split_off(leaves.len() - round.min(open));
+        let halve = |leaf: &Leaf| leaf.cell.halves(sheet, 0, leaf.hint, leaf.slack);
+        for (halves, work) in chosen.par_iter().map(halve).collect::<Vec<_>>() {
+            let Some(halves) = halves else { return upper };
+            budget.spend(work);
+            fresh.extend(halves);
         }
         if fresh.is_empty() {
             return upper;
         }
     }
-}
-
-/// The remainder that no halving removes, as a speck at the centre of `cell` shows it.
-fn rounding(sheet: &impl Sheet, cell: &Cell) -> f64 {
-    let around = |&span: &Interval| span.part(Interval::new(-PROBE_SHARE, PROBE_SHARE));
-    let speck: Vec<_> = cell.spans.iter().map(around).collect();
-    if sheet.covers(&speck) != Some(true) {
-        return 0.0;
-    }
-    let function = sheet.enclose(sheet.taylor(), &sheet.taylor().variables(&speck)).swap_remove(0);
-    let is_rounding = sheet.is_sharp() && function.is_continuous();
-    if is_rounding || !function.range().is_defined() { function.model().remainder } else { 0.0 }
 }
 
 fn examine(sheet: &impl Sheet, cell: Cell, gap: f64) -> Option<(Leaf, usize)> {
@@ -91,13 +85,13 @@ fn examine(sheet: &impl Sheet, cell: Cell, gap: f64) -> Option<(Leaf, usize)> {
     let (function, basis) = (cell.enclose(sheet).swap_remove(0), sheet.taylor().basis());
     let mut work = sheet.work();
     let (upper, estimate) = on_cell(&function, basis, gap, &mut work);
-    let (slack, hint) = (upper - estimate.min(upper), blamed_axis(function.model(), basis));
+    let (slack, hint) = (upper - estimate.min(upper), blamed_axis(&function.model, basis));
     Some((Leaf { cell, share, upper, slack, hint }, work))
 }
 
 /// A bound on the mean of the absolute value on one cell, and an estimate of it that errs low.
 fn on_cell(function: &TaylorModel, basis: &Basis, gap: f64, work: &mut usize) -> (f64, f64) {
-    let model = function.model();
+    let model = &function.model;
     let (mut upper, mut estimate) = (Interval::ZERO, 0.0);
     // The parts tile the cell, and each halving gives two of exactly equal volume.
     let mut parts = vec![(Zoom::whole(model, basis), 0)];

@@ -21,8 +21,8 @@ const LEAST_ROUND: usize = 8;
 const MOST_ROUND_WORK: usize = 200_000_000;
 /// No side is halved below this share of its box. Nearer to 0, floats would allow a thousand more.
 const LEAST_SHARE: f64 = 1e-15;
-/// The size of a speck that shows what rounding alone does, as a share of its cell.
-const PROBE_SHARE: f64 = 1e-9;
+/// The size of a [`speck`], as a share of its cell.
+const SPECK_SHARE: f64 = 1e-9;
 /// A halving has helped if it leaves at most this share of the slack.
 const PROGRESS: f64 = 0.7;
 
@@ -34,8 +34,8 @@ pub trait Sheet: Sync {
     /// The arithmetic for its cells, with one variable for each parameter.
     fn taylor(&self) -> &Taylor;
 
-    /// Each function on a cell, given the `parameters` as `taylor` made them.
-    fn enclose(&self, taylor: &Taylor, parameters: &[TaylorModel]) -> Vec<TaylorModel>;
+    /// Each function on a cell, given the `parameters` as [`Sheet::taylor`] made them.
+    fn enclose(&self, parameters: &[TaylorModel]) -> Vec<TaylorModel>;
 
     /// The work of enclosing one cell, in units of roughly a nanosecond.
     fn work(&self) -> usize;
@@ -116,25 +116,68 @@ impl Cell {
         Self { spans: sheet.parameters().to_vec(), slack_before: f64::INFINITY }
     }
 
-    fn enclose(&self, sheet: &impl Sheet) -> Vec<TaylorModel> {
-        sheet.enclose(sheet.taylor(), &sheet.taylor().variables(&self.spans))
+    fn centre(&self) -> Vec<f64> {
+        self.spans.iter().map(|span| span.middle()).collect()
     }
 
-    /// The two halves, unless the cell is too small. `slack` is how much of its bound is in doubt,
-    /// and `hint` the axis that its model blames. After a halving that did not help, the model may
-    /// be blind to the cause, as it is to a kink, so the longest side is taken.
-    fn halves(&self, whole: &[Interval], hint: Option<usize>, slack: f64) -> Option<[Self; 2]> {
-        let share = |axis: usize| self.spans[axis].width() / whole[axis].width();
+    fn enclose(&self, sheet: &impl Sheet) -> Vec<TaylorModel> {
+        sheet.enclose(&sheet.taylor().variables(&self.spans))
+    }
+
+    /// The two halves, unless the cell is too small, and the work of choosing them. `slack` is how
+    /// much of the bound of function `row` is in doubt, and `hint` the axis that its model blames.
+    ///
+    /// If there is no model, or the last halving did not help, as at a front or a kink, each side
+    /// is shrunk to a point in turn, to see which leaves the least remainder.
+    fn halves(
+        &self,
+        sheet: &impl Sheet,
+        row: usize,
+        hint: Option<usize>,
+        slack: f64,
+    ) -> (Option<[Self; 2]>, usize) {
+        let share = |axis: usize| self.spans[axis].width() / sheet.parameters()[axis].width();
         let divisible =
             |&axis: &usize| share(axis) > LEAST_SHARE && self.spans[axis].halves().is_some();
-        let helped = slack < PROGRESS * self.slack_before;
-        let axes = (0..whole.len()).rev().filter(divisible);
-        let longest = axes.max_by(|&a, &b| share(a).total_cmp(&share(b)));
-        let axis = hint.filter(|axis| helped && divisible(axis)).or(longest)?;
-        let half = |span| Self {
-            spans: [&self.spans[..axis], &[span], &self.spans[axis + 1..]].concat(),
-            slack_before: slack,
+        let mut axes: Vec<_> = (0..self.spans.len()).filter(divisible).collect();
+        axes.sort_by(|&a, &b| share(b).total_cmp(&share(a)));
+        let mut work = 0;
+        match hint.filter(|axis| slack < PROGRESS * self.slack_before && axes.contains(axis)) {
+            Some(axis) => axes = vec![axis],
+            None if (2..=3).contains(&axes.len()) && sheet.covers(&self.spans) == Some(true) => {
+                work = axes.len() * sheet.work();
+                // Remainders are not negative, so their bits are in the same order.
+                axes.sort_by_cached_key(|&axis| {
+                    let slice = self.with(axis, Interval::point(self.spans[axis].middle()), slack);
+                    slice.enclose(sheet)[row].model.remainder.to_bits()
+                });
+            }
+            None => {}
+        }
+        let halves = |&axis: &usize| {
+            Some(self.spans[axis].halves()?.map(|half| self.with(axis, half, slack)))
         };
-        Some(self.spans[axis].halves()?.map(half))
+        (axes.first().and_then(halves), work)
     }
+
+    fn with(&self, axis: usize, span: Interval, slack_before: f64) -> Self {
+        let mut spans = self.spans.clone();
+        spans[axis] = span;
+        Self { spans, slack_before }
+    }
+}
+
+/// A tiny part of `cell` around `at`, unless that may reach outside the set. Truncation has no part
+/// in an enclosure of it.
+fn speck(sheet: &impl Sheet, cell: &Cell, at: &[f64]) -> Option<Cell> {
+    let around =
+        |(&span, &at): (&Interval, &f64)| Interval::ball(at, SPECK_SHARE * span.width()).meet(span);
+    let spans: Vec<_> = cell.spans.iter().zip(at).map(around).collect();
+    (sheet.covers(&spans) == Some(true)).then_some(Cell { spans, slack_before: 0.0 })
+}
+
+/// How much of the remainder of a `function` on a speck is rounding, which no halving removes.
+fn rounding(sheet: &impl Sheet, function: &TaylorModel) -> f64 {
+    let is_rounding = sheet.is_sharp() && function.is_continuous() && sheet.taylor().order() > 0;
+    if is_rounding { function.model.remainder } else { 0.0 }
 }

@@ -5,7 +5,7 @@ use std::time::Instant;
 use rayon::prelude::*;
 
 use super::zoom::{Zoom, blamed_axis, heaviest_axis};
-use super::{Budget, Cell, Goal, PROBE_SHARE, Sheet};
+use super::{Budget, Cell, Goal, Sheet, rounding, speck};
 use crate::{Interval, TaylorModel};
 
 /// The most halvings of the polynomial of one cell.
@@ -181,11 +181,10 @@ impl<S: Sheet> Search<'_, S> {
         row: usize,
         work: &mut usize,
     ) -> Peak {
-        let (basis, model, target) = (sheet.taylor().basis(), function.model(), self.target(row));
+        let (basis, model, target) = (sheet.taylor().basis(), &function.model, self.target(row));
         let range = self.sense.of(function.range());
         let covers = |spans: &[Interval]| if is_inside { Some(true) } else { sheet.covers(spans) };
-        let at = cell.spans.iter().map(|span| span.middle()).collect();
-        let hint = blamed_axis(model, basis);
+        let (at, hint) = (cell.centre(), blamed_axis(model, basis));
         let mut peak = Peak { upper: 0.0, lower: f64::NEG_INFINITY, at, slack: 0.0, hint };
         let (mut best, mut parts) = (f64::NEG_INFINITY, Vec::<(f64, Zoom)>::new());
         let mut fresh = vec![Zoom::whole(model, basis)];
@@ -250,35 +249,39 @@ impl<S: Sheet> Search<'_, S> {
         if self.ended[row] {
             return Vec::new();
         }
+        let chosen = self.leaves.split_off(self.leaves.len() - round);
+        self.halve(&chosen, row)
+    }
+
+    fn halve(&mut self, leaves: &[Leaf], row: usize) -> Vec<Fresh> {
+        let halve = |Leaf { sheet, cell, peaks }: &Leaf| {
+            cell.halves(&self.sheets[*sheet], row, peaks[row].hint, peaks[row].slack)
+        };
+        let halved: Vec<_> = leaves.par_iter().map(halve).collect();
         let mut fresh = Vec::new();
-        for leaf in self.leaves.split_off(self.leaves.len() - round) {
-            let (peak, whole) = (&leaf.peaks[row], self.sheets[leaf.sheet].parameters());
+        for (leaf, (halves, work)) in leaves.iter().zip(halved) {
+            self.budget.spend(work);
             let known: Vec<_> = leaf.peaks.iter().map(|peak| peak.upper).collect();
-            match leaf.cell.halves(whole, peak.hint, peak.slack) {
+            match halves {
                 Some(halves) => fresh.extend(halves.map(|half| (leaf.sheet, half, known.clone()))),
-                None => close(&mut self.results, &leaf),
+                None => close(&mut self.results, leaf),
             }
         }
         fresh
     }
 
-    /// Encloses a speck of the highest leaf, where truncation plays no part. That gives a lower
-    /// bound, and the result: a bound that no halving would better by much.
+    /// Encloses a speck of the highest leaf. That gives a lower bound, and the result: a bound that
+    /// no halving would better by much.
     fn probe(&mut self, row: usize) -> f64 {
         let leaf = self.leaves.last().expect("there is a leaf above the target");
-        let (index, at) = (leaf.sheet, leaf.peaks[row].at.clone());
-        let (sheet, taylor) = (&self.sheets[index], self.sheets[index].taylor());
-        let around = |(&span, &at): (&Interval, &f64)| {
-            Interval::ball(at, PROBE_SHARE * span.width()).meet(span)
-        };
-        let speck: Vec<_> = leaf.cell.spans.iter().zip(&at).map(around).collect();
-        if sheet.covers(&speck) != Some(true) {
-            return f64::NEG_INFINITY;
-        }
-        let function = sheet.enclose(taylor, &taylor.variables(&speck)).swap_remove(row);
+        let (index, sheet, at) = (leaf.sheet, &self.sheets[leaf.sheet], leaf.peaks[row].at.clone());
+        let Some(speck) = speck(sheet, &leaf.cell, &at) else { return f64::NEG_INFINITY };
+        let function = speck.enclose(sheet).swap_remove(row);
         let range = self.sense.of(function.range());
-        let is_rounding = sheet.is_sharp() && function.is_continuous() && taylor.order() > 0;
+        self.budget.spend(sheet.work());
         self.raise_lower(row, range.lower(), index, &at);
-        self.near(range.upper()) + if is_rounding { 2.0 * function.model().remainder } else { 0.0 }
+        // Getting close to the rounding of a speck takes small cells, which only a line affords.
+        let allowance = at.len().clamp(1, 3).pow(2) as f64 / 4.0;
+        self.near(range.upper()) + allowance * rounding(sheet, &function)
     }
 }

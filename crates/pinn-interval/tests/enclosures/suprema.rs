@@ -23,8 +23,8 @@ impl<F: Fn(&Taylor, &[TaylorModel]) -> TaylorModel + Sync> Sheet for Square<F> {
         &self.0
     }
 
-    fn enclose(&self, taylor: &Taylor, parameters: &[TaylorModel]) -> Vec<TaylorModel> {
-        vec![self.1(taylor, parameters)]
+    fn enclose(&self, parameters: &[TaylorModel]) -> Vec<TaylorModel> {
+        vec![self.1(&self.0, parameters)]
     }
 
     fn work(&self) -> usize {

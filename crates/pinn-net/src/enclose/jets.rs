@@ -2,21 +2,27 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use pinn_expr::{Derivative, Expr, Function, Graph, Op, Tape};
-use pinn_interval::{Interval, Taylor, TaylorModel};
+use pinn_expr::{Derivative, Expr, Function, Graph, Tape};
+use pinn_interval::{Affine, Bundle, Bundled, Taylor, TaylorModel};
 use pinn_symbolic::{Activation, LowerError};
 
+use super::sines::SineLayer;
 use crate::{Layer, NetError, Network};
 
-/// Carries some derivatives, its channels, through a network. The first is the value.
+/// Encloses some derivatives of a network, by carrying them and those below them through it.
 #[derive(Debug)]
 pub struct Jets<'a> {
     network: &'a Network,
+    needed: Vec<Derivative>,
+    /// All that are carried, rising. The first is the value.
     channels: Vec<Derivative>,
     /// From the coordinates, each input of the network, channel by channel.
     inputs: Tape,
+    layers: Vec<Affine>,
     /// From the channels of one neuron to those of its activation.
     activation: Tape,
+    /// A quicker way for most cells, if the network has that form.
+    sines: Option<SineLayer>,
 }
 
 impl Network {
@@ -68,15 +74,32 @@ impl<'a> Jets<'a> {
         let coordinates: Vec<_> =
             (0..network.form.dimension).map(|i| graph.coordinate(i)).collect();
         let inputs = Tape::new(graph, &coordinates, &inputs);
-        Ok(Self { network, channels, inputs, activation: Tape::new(graph, &neuron, &activation) })
+        let affine = |layer: Layer| {
+            Affine::new(&network.weights[layer.matrix], &network.weights[layer.bias])
+        };
+        let needed: Vec<_> = needed.iter().copied().collect();
+        Ok(Self {
+            network,
+            channels,
+            inputs,
+            layers: network.shape.layers().map(affine).collect(),
+            activation: Tape::new(graph, &neuron, &activation),
+            sines: SineLayer::new(graph, network, &coordinates, &needed),
+            needed,
+        })
     }
 
-    /// The derivatives that [`Jets::outputs`] gives. The needed ones are among them.
-    pub fn channels(&self) -> &[Derivative] {
-        &self.channels
+    /// The derivatives that [`Jets::outputs`] gives, rising.
+    pub fn derivatives(&self) -> &[Derivative] {
+        &self.needed
     }
 
-    /// The work of one cell, in multiplications of models by [`Op::cost`].
+    /// Whether the network is one layer of sines, which costs little even at a high order.
+    pub fn is_sine_layer(&self) -> bool {
+        self.sines.is_some()
+    }
+
+    /// The work of one cell, in multiplications of models by [`pinn_expr::Op::cost`].
     pub fn cost(&self) -> usize {
         let shape = &self.network.shape;
         let neurons: usize = shape.hidden().iter().sum();
@@ -85,37 +108,58 @@ impl<'a> Jets<'a> {
         self.inputs.cost() + neurons * self.activation.cost() + layers
     }
 
-    /// For each channel, each output of the network on the cell with these `coordinates`.
+    /// The work of one cell, in units of roughly a nanosecond. `is_box` says whether each coordinate
+    /// runs along a variable of its own.
+    pub fn work(&self, taylor: &Taylor, is_box: bool) -> usize {
+        let (shape, terms) = (&self.network.shape, taylor.terms());
+        let neurons: usize = shape.hidden().iter().sum();
+        if is_box && self.is_sine_layer() {
+            let sums = self.needed.len() * shape.outputs();
+            return neurons * (150 + 10 * sums) + neurons.div_ceil(128) * terms * (sums + 1) * 8;
+        }
+        let activations = neurons.div_ceil(Bundle::LANES) * self.activation.cost();
+        let layers = shape.weight_count() * self.channels.len() * terms / 16;
+        (activations + self.inputs.cost()) * (700 + taylor.products() * 2 / 3) + layers
+    }
+
+    /// For each of the derivatives, each output on the cell with these `coordinates`.
     pub fn outputs(&self, taylor: &Taylor, coordinates: &[TaylorModel]) -> Vec<Vec<TaylorModel>> {
+        let direct = self.sines.as_ref().and_then(|sines| sines.outputs(taylor, coordinates));
+        direct.unwrap_or_else(|| self.layer_by_layer(taylor, coordinates))
+    }
+
+    fn layer_by_layer(
+        &self,
+        taylor: &Taylor,
+        coordinates: &[TaylorModel],
+    ) -> Vec<Vec<TaylorModel>> {
         let Ok(inputs) = self.inputs.evaluate(taylor, coordinates);
         let shape = &self.network.shape;
-        let mut channels: Vec<_> = inputs.chunks(shape.inputs()).map(<[_]>::to_vec).collect();
-        for (index, layer) in shape.layers().enumerate() {
+        let mut channels: Vec<_> = inputs.chunks(shape.inputs()).map(Bundle::pack).collect();
+        for (index, layer) in self.layers.iter().enumerate() {
             if index > 0 {
                 self.activate(taylor, &mut channels);
             }
-            self.transform(taylor, layer, &mut channels);
+            // Every channel is multiplied by the matrix. Only the value gets the bias.
+            for (channel, bundles) in channels.iter_mut().enumerate() {
+                *bundles = layer.apply(bundles, channel == 0);
+            }
         }
-        channels
+        let outputs = |(bundles, _): (&Vec<Bundle>, _)| {
+            (0..shape.outputs())
+                .map(|k| bundles[k / Bundle::LANES].lane(k % Bundle::LANES))
+                .collect()
+        };
+        let is_needed =
+            |(_, channel): &(_, &Derivative)| self.needed.binary_search(channel).is_ok();
+        channels.iter().zip(&self.channels).filter(is_needed).map(outputs).collect()
     }
 
-    /// Every channel is multiplied by the matrix. Only the value gets the bias.
-    fn transform(&self, taylor: &Taylor, layer: Layer, channels: &mut [Vec<TaylorModel>]) {
-        let weights = &self.network.weights;
-        for channel in channels.iter_mut() {
-            *channel = TaylorModel::combinations(channel, &weights[layer.matrix.clone()]);
-        }
-        for (value, &bias) in channels[0].iter_mut().zip(&weights[layer.bias]) {
-            *value =
-                taylor.operate(Op::Add, &[value, &TaylorModel::constant(Interval::point(bias))]);
-        }
-    }
-
-    fn activate(&self, taylor: &Taylor, channels: &mut [Vec<TaylorModel>]) {
-        for neuron in 0..channels[0].len() {
-            let jet: Vec<_> = channels.iter().map(|channel| channel[neuron].clone()).collect();
-            let Ok(jet) = self.activation.evaluate(taylor, &jet);
-            channels.iter_mut().zip(jet).for_each(|(channel, model)| channel[neuron] = model);
+    fn activate(&self, taylor: &Taylor, channels: &mut [Vec<Bundle>]) {
+        for bundle in 0..channels[0].len() {
+            let jet: Vec<_> = channels.iter().map(|channel| channel[bundle].clone()).collect();
+            let Ok(jet) = self.activation.evaluate(&Bundled(taylor), &jet);
+            channels.iter_mut().zip(jet).for_each(|(channel, models)| channel[bundle] = models);
         }
     }
 }

@@ -4,6 +4,7 @@
 //! weights taken as exact. Neither the simplifier nor the kernel has a part in them.
 
 mod jets;
+mod sines;
 
 use std::collections::BTreeSet;
 
@@ -72,7 +73,7 @@ impl<'a> Expansion<'a> {
         let network = network.filter(|_| !needed.is_empty());
         let jets = network.map(|network| Jets::new(graph, network, &needed)).transpose()?;
         if let Some((network, jets)) = network.zip(jets.as_ref()) {
-            for &channel in jets.channels() {
+            for &channel in jets.derivatives() {
                 inputs.extend((0..network.shape.outputs()).map(|k| graph.field(k, channel)));
             }
         }
@@ -99,7 +100,7 @@ impl Encloser<'_> {
         models
     }
 
-    /// The work of one cell, in multiplications of models by [`Op::cost`].
+    /// The work of one cell, in multiplications of models by [`pinn_expr::Op::cost`].
     pub fn cost(&self) -> usize {
         self.head.cost() + self.jets.as_ref().map_or(0, Jets::cost)
     }
