@@ -90,3 +90,29 @@ fn a_refusal_writes_nothing() {
     assert_eq!(fs::read(folder.path("u.npy")).unwrap(), b"older");
     assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 3);
 }
+
+#[test]
+fn a_hole_has_neither_points_nor_cells() {
+    let domain = "(x, y) in box([0, 0], [3, 3]) - disk([1, 1], 0.25)";
+    let folder = Folder::with(&format!(
+        "equation = 'lap(u) = 1'\ndomain = '{domain}'\nconditions = ['u = 0 on boundary']\n\
+         network.hidden = [2]\ntrain.steps = 0"
+    ));
+    folder.pinn("solve p.toml --no-check --out run").expect(0);
+    let rows = folder.pinn("predict run --grid 4").expect(0).rows();
+    assert_eq!((rows.len(), &rows[5][..2]), (15, &[1.0, 2.0][..]));
+    folder.pinn("predict run --grid 4 --out u.vtk").expect(0);
+    let vtk = fs::read(folder.path("u.vtk")).unwrap();
+    assert_eq!(numbers(after(&vtk, "CELLS 5 25\n"), 5, u32::from_be_bytes), [4, 2, 5, 6, 3]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_file_behind_standard_output_is_not_replaced() {
+    let folder = Folder::with("");
+    fs::write(folder.path("log"), "earlier\n").unwrap();
+    let log = fs::File::options().append(true).open(folder.path("log")).unwrap();
+    let arguments = ["predict", &fixture("format-1"), "--grid=1", "--out=/dev/stdout"];
+    assert!(folder.command(&arguments).stdout(log).status().unwrap().success());
+    assert!(fs::read_to_string(folder.path("log")).unwrap().starts_with("earlier\nx,t,u\n"));
+}

@@ -91,10 +91,11 @@ impl Prediction<'_> {
             Format::Vtk => self.write_vtk(file),
             Format::Vtu => self.write_vtu(file),
         };
-        // A device or a pipe cannot be replaced, and a link stays a link.
-        if path.exists() && !path.is_file() {
-            return File::create(path).and_then(|file| write(&file)).map_err(Error::writing(path));
+        if is_stream(path) {
+            let file = File::options().append(true).open(path);
+            return file.and_then(|file| write(&file)).map_err(Error::writing(path));
         }
+        // A link stays a link.
         let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         store::draft_of(&target, write)?.commit()
     }
@@ -124,6 +125,13 @@ impl Prediction<'_> {
         let on_one_line = |title: &String| title.split_whitespace().collect::<Vec<_>>().join(" ");
         self.problem.names().coordinates.iter().chain(&self.formulas).map(on_one_line).collect()
     }
+}
+
+/// Whether `path` is a device, a pipe or a name such as `/dev/stdout`, which must not be replaced.
+fn is_stream(path: &Path) -> bool {
+    let is_descriptor =
+        path.is_symlink() && (path.starts_with("/dev") || path.starts_with("/proc"));
+    is_descriptor || path.exists() && !path.is_file()
 }
 
 /// Writes numbers in the byte order that `bytes` gives them.
