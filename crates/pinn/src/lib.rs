@@ -37,10 +37,15 @@ mod summary;
 pub use error::Error;
 pub use explain::{Explanation, explain};
 pub use import::Architecture;
-pub use pinn_eval::{Bound, Check, Losses, Short, Spread, Statistics, Verdict};
+pub use pinn_eval::{
+    Bound, Check, Constants, DataMisfit, Expectation, Fit, Fitted, Losses, Short, Spread,
+    Statistics, Verdict,
+};
 pub use pinn_geometry::{Points, Sampler};
 pub use pinn_loss::{Enclosure, Integral};
-pub use pinn_problem::{HolderOf, Keep, Optimizer, Precision, Problem, ProblemBuilder};
+pub use pinn_problem::{
+    Finding, HolderOf, Keep, Kind, Optimizer, Precision, Problem, ProblemBuilder, Review, Severity,
+};
 pub use pinn_train::{Stop, Training};
 pub use predict::{Prediction, Where};
 pub use record::Record;

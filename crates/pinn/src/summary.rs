@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use pinn_eval::{Short, Statistics};
+use pinn_eval::{Short, Spread, Statistics};
 use pinn_problem::Keep;
 use pinn_train::{Stop, Training};
 use serde::Deserialize;
@@ -35,6 +35,10 @@ impl fmt::Display for Run {
                 )?
             }
             None => write!(f, "  seed {}  failed", self.seed)?,
+        }
+        // A check shows them itself.
+        if let (None, Some(solution)) = (&self.check, &self.solution) {
+            solution.fitted().iter().try_for_each(|fitted| write!(f, "{fitted}"))?;
         }
         self.path.iter().try_for_each(|path| write!(f, "\n  saved   {}", path.display()))
     }
@@ -79,6 +83,7 @@ impl fmt::Display for Table<'_> {
         ] {
             spread.iter().try_for_each(|spread| write!(f, "\n  {label:11}  {spread}"))?;
         }
+        write_fitted(f, runs)?;
         if let Some(kept) = runs.iter().find_map(|run| run.text("/training/kept")) {
             write!(f, "\n  kept         the {kept} weights of each seed")?;
         }
@@ -88,6 +93,22 @@ impl fmt::Display for Table<'_> {
             None => Ok(()),
         }
     }
+}
+
+fn write_fitted(f: &mut fmt::Formatter<'_>, runs: &[Record]) -> fmt::Result {
+    let constants = runs.iter().find_map(|run| run.0["fitted"].as_object());
+    for name in constants.into_iter().flat_map(|constants| constants.keys()) {
+        let pointer = format!("/fitted/{name}/value");
+        if let Some(Spread { median, min, max }) =
+            Spread::of(runs.iter().filter_map(|run| run.figure(&pointer)))
+        {
+            write!(
+                f,
+                "\n  fitted       {name}: median {median:.7e}, range {min:.7e} to {max:.7e}"
+            )?;
+        }
+    }
+    Ok(())
 }
 
 fn write_line(f: &mut fmt::Formatter<'_>, run: &Record) -> fmt::Result {

@@ -134,3 +134,20 @@ fn a_result_of_a_later_version_is_passed_on() {
     let text = folder.pinn("stats out").expect(0).out;
     assert!(text.contains("   1  proved") && text.contains("  novel\n"), "{text}");
 }
+
+#[test]
+fn inverse_problems_are_grouped_by_where_their_constants_start() {
+    let inverse = POISSON.replace("= 2", "= k") + "data = 'u.csv'\nfit.k = 1\n";
+    let folder = Folder::with(&inverse);
+    fs::write(folder.path("u.csv"), "x,u\n0.5,0.25\n0.25,0.1875\n").unwrap();
+    let solved = folder.pinn("solve p.toml --no-check --seeds 2 --out a --json").expect(0).json();
+    assert_eq!(folder.pinn("stats a --json").expect(0).json(), solved);
+    let text = folder.pinn("stats a").expect(0).out;
+    let median = text.split_once("k: median ").and_then(|(_, rest)| rest.split_once(','));
+    assert!((median.unwrap().0.parse::<f64>().unwrap() - 2.0).abs() < 0.1, "{text}");
+
+    let single = folder.pinn("solve p.toml --no-check --set fit.k=3 --out b").expect(0);
+    assert!(single.out.contains("fitted  k = "), "{}", single.out);
+    let merged = folder.pinn("stats a b --json").expect(0).json();
+    assert_eq!(merged["groups"][1]["settings"], json!({ "fit.k": "3" }));
+}
