@@ -7,12 +7,21 @@ use crate::error::excerpt;
 pub(crate) fn explain(text: &str, offset: usize, complaint: &str) -> ProblemError {
     let before = &text[..text.floor_char_boundary(offset)];
     let line_start = before.rfind('\n').map_or(0, |end| end + 1);
-    let line = text[line_start..].lines().next().unwrap_or("").trim();
-    let (cause, help) = usual_mistake(line).unwrap_or_else(|| {
+    let line = text[line_start..].split(['\r', '\n']).next().unwrap_or("");
+    let (mistake, line) = (odd_space(line).or_else(|| usual_mistake(line.trim())), line.trim());
+    let (cause, help) = mistake.unwrap_or_else(|| {
         let help = "text goes in double quotes, a list in square brackets, and a key is set once";
         (complaint, help.to_owned())
     });
     ProblemError::new(format!("`{}` is not valid TOML: {cause}", excerpt(line)), help)
+}
+
+/// Inside quotes and remarks such a space does no harm.
+fn odd_space(line: &str) -> Option<(&'static str, String)> {
+    let plain = line.split(['"', '\'', '#']).next()?;
+    plain
+        .contains(|c: char| c.is_whitespace() && !c.is_ascii())
+        .then(|| ("it holds a no-break space or the like", "type its spaces again".to_owned()))
 }
 
 fn usual_mistake(line: &str) -> Option<(&'static str, String)> {

@@ -22,15 +22,32 @@ pub fn seeds_that_fit(plan: &Plan, wanted: usize) -> Result<usize, Error> {
     if needed * (wanted as f64) < SURELY_AVAILABLE {
         return Ok(wanted);
     }
-    let Ok(mut system) = System::new() else { return Ok(wanted) };
-    system.refresh_memory();
-    let available =
-        system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory) as f64;
-    match available {
-        0.0 => Ok(wanted),
-        _ if needed > available => Err(Error::Memory { needed, available }),
-        _ => Ok(wanted.min((available / needed) as usize)),
+    let available = available_bytes();
+    if needed > available {
+        return Err(Error::Memory { needed, available });
     }
+    Ok(wanted.min((available / needed) as usize))
+}
+
+/// The machine's memory or its container's, or less if this process may not reserve that much.
+fn available_bytes() -> f64 {
+    let total = System::new().ok().map(|mut system| {
+        system.refresh_memory();
+        system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory)
+    });
+    let Some(mut bytes) = total.filter(|&total| total > 0) else { return f64::INFINITY };
+    while !can_reserve(bytes as usize) {
+        bytes -= bytes.div_ceil(16);
+    }
+    bytes as f64
+}
+
+/// Reserving touches no page. It fails under a cap such as `ulimit -v`.
+fn can_reserve(bytes: usize) -> bool {
+    let mut room = Vec::<u8>::new();
+    let outcome = room.try_reserve_exact(bytes);
+    std::hint::black_box(room);
+    outcome.is_ok()
 }
 
 fn bytes_needed<T: Real>(plan: &Plan) -> f64 {

@@ -14,6 +14,7 @@ pub(crate) const SEED_PREFIX: &str = "seed-";
 pub(crate) const PROBLEM_FILE: &str = "problem.toml";
 pub(crate) const MODEL_FILE: &str = "model.safetensors";
 pub(crate) const RESULT_FILE: &str = "result.json";
+pub(crate) const REPORT_FILE: &str = "report.html";
 /// The key of the result that holds the problem as it was given, if training changes it.
 pub(crate) const STARTED_FROM: &str = "started_from";
 const POINTS_FILE: &str = "points.safetensors";
@@ -106,7 +107,9 @@ impl Claim {
         let mut drafts = files.iter().map(draft).collect::<Result<Vec<_>, _>>()?;
         drafts.sort_by_key(|draft| draft.path.ends_with(MODEL_FILE));
         self.refuse_taken()?;
-        for path in [MODEL_FILE, RESULT_FILE, POINTS_FILE].map(|name| self.folder.join(name)) {
+        for path in
+            [MODEL_FILE, RESULT_FILE, POINTS_FILE, REPORT_FILE].map(|name| self.folder.join(name))
+        {
             if path.exists() {
                 fs::remove_file(&path).map_err(Error::writing(&path))?;
             }

@@ -51,3 +51,21 @@ fn missing_and_damaged_files_are_named() {
     fs::write(&model, &fs::read(&model).unwrap()[..1000]).unwrap();
     assert!(folder.pinn("check out").expect(2).err.contains("model.safetensors"));
 }
+
+#[test]
+fn a_no_break_space_is_named() {
+    let error = Folder::with(&POISSON.replace("domain =", "domain\u{a0}=")).pinn("explain p.toml");
+    assert!(error.expect(2).err.contains("no-break space"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_cap_on_memory_is_known_before_training() {
+    let folder = Folder::with(&format!("{POISSON}network.hidden = [2500, 2500]"));
+    let capped = ["-c", "ulimit -v 1000000; exec \"$0\" solve p.toml --threads 1"];
+    let mut shell = std::process::Command::new("sh");
+    shell.current_dir(folder.path("")).args(capped).arg(env!("CARGO_BIN_EXE_pinn"));
+    let ended = shell.output().unwrap();
+    let error = String::from_utf8_lossy(&ended.stderr);
+    assert!(ended.status.code() == Some(2) && error.contains("GB of memory"), "{error}");
+}

@@ -3,10 +3,12 @@
 mod bad_input;
 mod help;
 mod loss;
+mod mangled;
 mod predict;
 mod reference;
 mod runs;
 mod saved_earlier;
+mod spellings;
 mod stats;
 mod weights;
 
