@@ -55,6 +55,13 @@ pub struct Bound {
 }
 
 impl FieldBound {
+    /// The index of the one that is furthest from its tolerance.
+    pub(crate) fn worst_of(fields: &[Self]) -> Option<usize> {
+        let badness =
+            |field: &Self| if field.upper == 0.0 { 0.0 } else { field.upper / field.allowed };
+        (0..fields.len()).max_by(|&a, &b| badness(&fields[a]).total_cmp(&badness(&fields[b])))
+    }
+
     pub(crate) fn is_met(&self) -> bool {
         self.upper <= self.allowed
     }
@@ -67,9 +74,7 @@ impl FieldBound {
 impl Bound {
     /// The field whose bound is furthest from its tolerance.
     pub fn worst(&self) -> Option<&FieldBound> {
-        let badness =
-            |field: &FieldBound| if field.upper == 0.0 { 0.0 } else { field.upper / field.allowed };
-        self.fields.iter().max_by(|a, b| badness(a).total_cmp(&badness(b)))
+        self.fields.get(FieldBound::worst_of(&self.fields)?)
     }
 }
 

@@ -6,6 +6,7 @@ mod estimate;
 mod expect;
 mod posedness;
 mod proof;
+mod prospect;
 mod residuals;
 mod rival;
 
@@ -61,7 +62,7 @@ pub struct Estimated {
     sampled_max: Vec<f64>,
     /// By field, about the error that the tolerance allows.
     allowed: Vec<f64>,
-    prospect: Option<proof::Prospect>,
+    prospect: Option<prospect::Prospect>,
 }
 
 /// A trial function, with a graph that holds its formulas and the problem's.
