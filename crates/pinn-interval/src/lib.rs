@@ -41,4 +41,4 @@ pub use interval::Interval;
 pub use intervals::Intervals;
 pub use search::{Goal, Sense, Sheet, Supremum, mean_magnitude, suprema};
 pub use taylor::{MAX_ORDER, Taylor};
-pub use waves::{WaveSum, Waves};
+pub use waves::Waves;

@@ -5,6 +5,7 @@ mod networks;
 mod operations;
 mod oracle;
 mod suprema;
+mod waves;
 
 use pinn_expr::{Function, Op};
 use pinn_interval::{Interval, TaylorModel};

@@ -47,7 +47,7 @@ impl Network {
 }
 
 impl<'a> Jets<'a> {
-    /// Prepares the `needed` derivatives, which are taken as [`Graph::slope`] takes them.
+    /// Prepares the `needed` derivatives, at least one. They are taken as [`Graph::slope`] takes them.
     pub fn new(
         graph: &mut Graph,
         network: &'a Network,
@@ -115,7 +115,7 @@ impl<'a> Jets<'a> {
         let neurons: usize = shape.hidden().iter().sum();
         if is_box && self.is_sine_layer() {
             let sums = self.needed.len() * shape.outputs();
-            return neurons * (150 + 10 * sums) + neurons.div_ceil(128) * terms * (sums + 1) * 8;
+            return neurons * (300 + 20 * sums) + neurons.div_ceil(128) * terms * (sums + 1) * 8;
         }
         let activations = neurons.div_ceil(Bundle::LANES) * self.activation.cost();
         let layers = shape.weight_count() * self.channels.len() * terms / 16;

@@ -1,20 +1,21 @@
 //! One hidden layer of sines of scaled coordinates, whose derivatives are sums of the same waves.
 
 use pinn_expr::{Derivative, Expr, Graph, Op, Tape, Variable};
-use pinn_interval::{Interval, Intervals, Taylor, TaylorModel, WaveSum, Waves};
+use pinn_interval::{Interval, Intervals, Taylor, TaylorModel, Waves};
 use pinn_symbolic::Activation;
 
 use crate::Network;
+use crate::shape::transposed;
 
-/// Some derivatives of such a network.
+/// One or more derivatives of such a network.
 #[derive(Debug)]
 pub(super) struct SineLayer {
     /// From the coordinates, the inputs.
     inputs: Tape,
     /// With a sum for each derivative and each output, taken with respect to the inputs.
     waves: Waves,
-    /// For each derivative, what turns that into one along the coordinates, and the output's bias.
-    finishes: Vec<(Interval, Vec<f64>)>,
+    /// For each derivative, what turns that into one along the coordinates.
+    scales: Vec<Interval>,
 }
 
 impl SineLayer {
@@ -33,26 +34,21 @@ impl SineLayer {
         let slopes =
             slopes(graph, &network.form.inputs).filter(|s| s.len() == coordinates.len())?;
         let weights = &network.weights;
-        let frequencies: Vec<_> =
-            weights[hidden.matrix].chunks(hidden.outputs).map(<[f64]>::to_vec).collect();
-        let (mut sums, mut finishes) = (Vec::new(), Vec::new());
-        for &derivative in derivatives {
-            for index in 0..output.outputs {
-                let amplitude = |(wave, row): (usize, &[f64])| {
-                    let factors =
-                        derivative.axes().map(|axis| Interval::point(frequencies[axis][wave]));
-                    factors.fold(Interval::point(row[index]), |product, factor| product * factor)
-                };
-                let rows = weights[output.matrix.clone()].chunks(output.outputs);
-                let amplitudes: Vec<_> = rows.enumerate().map(amplitude).collect();
-                sums.push(WaveSum::new(&amplitudes, turns + derivative.order()));
+        let frequencies = weights[hidden.matrix].chunks(hidden.outputs).map(<[f64]>::to_vec);
+        let mut waves = Waves::new(frequencies.collect(), weights[hidden.bias].to_vec());
+        let columns = transposed(&weights[output.matrix], output.outputs);
+        for derivative in derivatives {
+            let axes: Vec<_> = derivative.axes().collect();
+            for (column, &bias) in columns.chunks(output.inputs).zip(&weights[output.bias.clone()])
+            {
+                waves = waves.with_sum(column, bias, turns, &axes)?;
             }
-            let scale = derivative.axes().fold(Interval::ONE, |scale, axis| scale * slopes[axis]);
-            let bias = |&bias: &f64| if derivative == Derivative::VALUE { bias } else { 0.0 };
-            finishes.push((scale, weights[output.bias.clone()].iter().map(bias).collect()));
         }
-        let waves = Waves { frequencies, offsets: weights[hidden.bias].to_vec(), sums };
-        Some(Self { inputs: Tape::new(graph, coordinates, &network.form.inputs), waves, finishes })
+        let scale = |derivative: &Derivative| {
+            derivative.axes().fold(Interval::ONE, |scale, axis| scale * slopes[axis])
+        };
+        let inputs = Tape::new(graph, coordinates, &network.form.inputs);
+        Some(Self { inputs, waves, scales: derivatives.iter().map(scale).collect() })
     }
 
     /// For each derivative, each output; `None` on a cell that is not a box of the coordinates.
@@ -62,15 +58,12 @@ impl SineLayer {
         coordinates: &[TaylorModel],
     ) -> Option<Vec<Vec<TaylorModel>>> {
         let Ok(inputs) = self.inputs.evaluate(taylor, coordinates);
-        let mut sums = self.waves.on(taylor, &inputs)?.into_iter();
-        let finish = |(scale, biases): &(Interval, Vec<f64>)| {
-            let output = |(&bias, sum): (&f64, TaylorModel)| {
-                let scaled = taylor.operate(Op::Mul, &[&sum, &TaylorModel::constant(*scale)]);
-                taylor.operate(Op::Add, &[&scaled, &TaylorModel::constant(Interval::point(bias))])
-            };
-            biases.iter().zip(&mut sums).map(output).collect()
+        let sums = self.waves.on(taylor, &inputs)?;
+        let scaled = |(sums, &scale): (&[TaylorModel], _)| {
+            let scale = TaylorModel::constant(scale);
+            sums.iter().map(|sum| taylor.operate(Op::Mul, &[sum, &scale])).collect()
         };
-        Some(self.finishes.iter().map(finish).collect())
+        Some(sums.chunks(sums.len() / self.scales.len()).zip(&self.scales).map(scaled).collect())
     }
 }
 
