@@ -22,14 +22,21 @@ fn on(domain: &str, condition: &str) -> ProblemBuilder {
 
 #[test]
 fn mean_squares_inside() {
+    let peak = (PI / 2e4).powf(1.5) / (4.0 * PI / 3.0);
     let cases = [
         (DISK, "x", 0.25, 1e-7),
         (DISK, "exp(-1e4*((x - 0.3)^2 + (y - 0.2)^2))", 0.5e-4, 1e-7),
         (RING, "1/sqrt(x^2 + y^2)", 2.0 * 2f64.ln() / 3.0, 1e-7),
         (TRIANGLE, "x*y", 1.6, 1e-9),
         ("(x, y) in box([0, 0], [2, 2]) - box([1, 1], [2, 2])", "x", 1.0, 1e-9),
-        ("(x, y) in disk([0, 0], 1) - disk([0, 0], 1 - 1e-6)", "x", 0.4999995000002, 1e-9),
+        ("(x, y) in disk([0, 0], 1) - disk([0, 0], 1 - 1e-6)", "x", 0.49999950000025, 1e-9),
         ("(x, y, z) in ball([0, 0, 0], 1)", "x*z", 1.0 / 35.0, 1e-7),
+        (
+            "(x, y, z) in ball([0, 0, 0], 1)",
+            "exp(-1e4*((x - 0.3)^2 + (y - 0.2)^2 + (z + 0.4)^2))",
+            peak,
+            1e-3,
+        ),
         (HALF_BALL, "z", 0.2, 1e-3),
         ("(x, y) in disk([0, 0], 1), t in (0, 1)", "x*t", 1.0 / 12.0, 1e-3),
         ("(x, y, z, v, w) in ball([0, 0, 0, 0, 0], 1)", "w", 1.0 / 7.0, 1e-3),

@@ -117,6 +117,11 @@ impl Cell {
         self.frame.layouts.iter().all(|(_, layout)| layout.lone_tile().is_some())
     }
 
+    /// Whether the parameter `axis` is that coordinate.
+    pub fn is_straight(&self, axis: usize) -> bool {
+        self.frame.is_straight(axis)
+    }
+
     /// The last parameter that the coordinate `axis` depends on, if it varies.
     pub fn last_parameter_of(&self, axis: usize) -> Option<usize> {
         let curved = self.frame.layout_of(axis).filter(|(_, layout)| !layout.is_straight());

@@ -203,13 +203,15 @@ impl Domain {
                 .all(|body| body.shape.holds(&point[body.axes.clone()], None) != Some(false))
     }
 
-    /// Whether its shapes may hold a point that differs from `point` by at most `reach` along each axis.
-    pub fn shapes_come_within(&self, point: &[f64], reach: &[f64]) -> bool {
-        self.bodies.iter().all(|body| {
-            let sides =
-                body.shape.sides_around(&point[body.axes.clone()], &reach[body.axes.clone()]);
-            body.solid().decide(sides, None) != Some(false)
-        })
+    /// Whether `point` is within its bounds, and its shapes may hold a point that differs from that
+    /// by at most `reach` along each axis.
+    pub fn comes_within(&self, point: &[f64], reach: &[f64]) -> bool {
+        self.box_contains(&self.bounds, point)
+            && self.bodies.iter().all(|body| {
+                let sides =
+                    body.shape.sides_around(&point[body.axes.clone()], &reach[body.axes.clone()]);
+                body.solid().decide(sides, None) != Some(false)
+            })
     }
 
     /// Whether `point` is in the open domain, and more than rounding away from the edge of a shape.

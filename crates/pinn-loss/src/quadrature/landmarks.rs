@@ -6,7 +6,7 @@
 
 use pinn_expr::{Expr, Float, Function, Graph, Node, Op, Tape, Variable};
 
-use pinn_geometry::Cell;
+use pinn_geometry::{Cell, Rng, Sampler};
 
 use super::Span;
 use super::panel::ulp;
@@ -18,12 +18,19 @@ const SAME_CUT: f64 = 64.0;
 /// A whole power above this can make a narrow peak.
 const GENTLE_POWER: i32 = 16;
 const MOST_BISECTIONS: usize = 200;
+/// On a curved cell, so many arguments are followed to where they are least, from the best of so
+/// many points.
+const MOST_FOLLOWED: usize = 4;
+const STARTING_POINTS: usize = 256;
 
 /// Formulas of the coordinates whose roots matter, each with the last parameter that it uses.
 #[derive(Debug)]
 pub(super) struct Landmarks<'a> {
     cell: &'a Cell,
     watched: Vec<(usize, Tape)>,
+    /// Parameters at which an argument is nearest to 0. A root along the last of several curved
+    /// parameters does not say where a peak lies along the others.
+    lows: Vec<Vec<f64>>,
     /// Whether the formulas use only arithmetic, `sin` and `cos`.
     pub is_gentle: bool,
 }
@@ -39,7 +46,7 @@ impl<'a> Landmarks<'a> {
         let mut watched: Vec<_> = parts.filter_map(with_axis).take(MOST_WATCHED).collect();
         let turning: Vec<_> =
             arguments.iter().copied().filter_map(with_axis).take(MOST_WATCHED).collect();
-        for (axis, argument) in turning {
+        for &(axis, argument) in &turning {
             let slope = graph.differentiate(argument, axis).ok();
             let slope = slope.filter(|&slope| graph.constant_value(slope).is_none());
             watched.extend(slope.map(|slope| (axis, slope)).filter(|new| !watched.contains(new)));
@@ -47,9 +54,12 @@ impl<'a> Landmarks<'a> {
         let coordinates: Vec<Expr> =
             (0..cell.spans().len()).map(|axis| graph.coordinate(axis)).collect();
         let compile = |(axis, expr)| (axis, Tape::new(graph, &coordinates, &[expr]));
+        let curved = cell.free_axes().into_iter().filter(|&axis| !cell.is_straight(axis)).count();
+        let followed = turning.into_iter().take(if curved > 1 { MOST_FOLLOWED } else { 0 });
         Self {
             cell,
             watched: watched.into_iter().map(compile).collect(),
+            lows: followed.map(|argument| lowest(cell, &compile(argument).1)).collect(),
             is_gentle: arguments.is_empty(),
         }
     }
@@ -57,9 +67,9 @@ impl<'a> Landmarks<'a> {
     /// The ends of `span` and the roots between them, sorted, on the line through `point`.
     pub fn along(&self, axis: usize, span: Span, point: &[f64], scan_points: usize) -> Vec<f64> {
         let (mut cuts, mut point, mut trace) = (vec![span.0, span.1], point.to_vec(), Vec::new());
-        for cut in
-            self.cell.breaks(&point, axis).into_iter().filter(|&cut| span.0 < cut && cut < span.1)
-        {
+        let lows = self.lows.iter().filter(|_| !self.cell.is_straight(axis)).map(|low| low[axis]);
+        let known = lows.chain(self.cell.breaks(&point, axis));
+        for cut in known.filter(|&cut| span.0 < cut && cut < span.1) {
             add_cut(&mut cuts, cut);
         }
         for (_, tape) in self.watched.iter().filter(|watched| watched.0 == axis) {
@@ -82,6 +92,28 @@ impl<'a> Landmarks<'a> {
         }
         cuts
     }
+}
+
+/// A compass search for the parameters of `cell` at which `formula` is nearest to 0.
+fn lowest(cell: &Cell, formula: &Tape) -> Vec<f64> {
+    let sized = |at: Vec<f64>| (formula.values(&cell.position(&at))[0].abs(), at);
+    let better = |a: (f64, Vec<f64>), b: (f64, Vec<f64>)| if b.0 < a.0 { b } else { a };
+    let starts = cell.sample(STARTING_POINTS, Sampler::LowDiscrepancy, &mut Rng::new(0, 0));
+    let first = (f64::INFINITY, starts.point(0).to_vec());
+    let (mut best, mut stride) =
+        (starts.iter().map(|at| sized(at.to_vec())).fold(first, better), 0.25);
+    for _ in 0..MOST_BISECTIONS {
+        let before = best.0;
+        for (axis, &(low, high)) in cell.spans().iter().enumerate() {
+            for step in [-stride, stride] {
+                let mut moved = best.1.clone();
+                moved[axis] = (moved[axis] + step * (high - low)).clamp(low, high);
+                best = better(best, sized(moved));
+            }
+        }
+        stride /= if best.0 < before { 1.0 } else { 2.0 };
+    }
+    best.1
 }
 
 /// Adds to sorted `cuts`, unless it is there already.

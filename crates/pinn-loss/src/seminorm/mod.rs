@@ -140,6 +140,9 @@ fn enclose_within(
     if infinite::jumps_at_edge(&subject) {
         return Ok(infinite);
     }
+    // Around a curved place the two ends need not meet, however small the cells.
+    let is_around = matches!(region, Region::Place(place) if place.is_on_shape());
+    let limit = if is_around { limit / 4 } else { limit };
     let (upper, blamed) = refine::upper_bound(&subject, &mut search, alpha, limit);
     if blamed.is_some_and(|cell| infinite::is_proved_near(&mut expansion, &subject, &cell)) {
         return Ok(infinite);

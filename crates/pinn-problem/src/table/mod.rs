@@ -13,7 +13,7 @@ use pinn_expr::Names;
 use pinn_geometry::{Domain, Points};
 
 use self::header::Header;
-use self::number::{Marks, number, unrounded};
+use self::number::{Marks, number, rounding_of, unrounded};
 use self::rows::Row;
 use self::window::Window;
 use crate::error::excerpt;
@@ -158,7 +158,7 @@ impl Body<'_> {
             self.marks.note(cell, row);
         }
         let point = &self.coordinates[start..];
-        if self.outside.is_none() && !wanted.domain.contains(point) {
+        if self.outside.is_none() && !may_be_in(wanted.domain, point) {
             self.outside = Some(outside(row, point, wanted));
         }
         Ok(())
@@ -208,6 +208,13 @@ fn bad_cell(row: Row, name: &str, cell: &str, may_be_empty: bool) -> Fault {
     )
 }
 
+/// A point of a curved or slanted boundary has no short spelling, so a file can only come near it.
+fn may_be_in(domain: &Domain, point: &[f64]) -> bool {
+    let rounding = |(&value, &bounds)| rounding_of(value, bounds);
+    let reach = || point.iter().zip(domain.bounds()).map(rounding).collect::<Vec<_>>();
+    domain.contains(point) || domain.comes_within(point, &reach())
+}
+
 fn outside(row: Row, point: &[f64], wanted: Wanted) -> Fault {
     let (mut at, mut intervals) = (Vec::new(), Vec::new());
     for (axis, name) in wanted.names.coordinates.iter().enumerate() {
@@ -215,8 +222,9 @@ fn outside(row: Row, point: &[f64], wanted: Wanted) -> Fault {
         at.push(format!("{name} = {}", shortest(point[axis])));
         intervals.push(format!("{name} in ({}, {})", shortest(low), shortest(high)));
     }
+    let relation = if wanted.domain.is_box() { "is" } else { "is a shape within" };
     Fault::new(
         format!("row {}: {} lies outside the domain", row.line(), at.join(", ")),
-        format!("leave it out or check its units; the domain is {}", intervals.join(", ")),
+        format!("leave it out or check its units; the domain {relation} {}", intervals.join(", ")),
     )
 }

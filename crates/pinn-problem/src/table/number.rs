@@ -50,11 +50,22 @@ impl Marks {
     }
 }
 
+/// The most that rounding explains, as a share of the interval.
+const MOST: f64 = 1e-3;
+
+/// How far from `value` the number may be that a file rounded to it, within this interval.
+pub fn rounding_of(value: f64, (low, high): (f64, f64)) -> f64 {
+    let is_spelled = |digits: &usize| format!("{value:.digits$e}").parse() == Ok(value);
+    let decimal = (0..15).find(is_spelled).map_or(0.0, |digits| {
+        let size = if value == 0.0 { high - low } else { value.abs() };
+        0.5 * 10f64.powf(size.log10().floor() - digits as f64)
+    });
+    decimal.max(f64::from(f32::EPSILON) * low.abs().max(high.abs())).min(MOST * (high - low))
+}
+
 /// `value`, moved onto an end of the interval if it is that end as a file may have rounded it: to
 /// fewer decimals, or to single precision.
 pub fn unrounded(value: f64, (low, high): (f64, f64)) -> f64 {
-    /// The most that rounding explains, as a share of the interval.
-    const MOST: f64 = 1e-3;
     let end = value.clamp(low, high);
     let excess = (value - end).abs();
     let is_single = || excess <= f64::from(f32::EPSILON) * low.abs().max(high.abs());

@@ -97,8 +97,12 @@ fn is_sound(
         (largest(values(&graph, misfit, points)?) <= ROUNDING * magnitude).then_some(())?;
     }
     let rows: Vec<Expr> = problem.equations().iter().map(|equation| equation.residual).collect();
-    let (order, grid) =
-        (graph.order(&rows)?, problem.domain().grid(GRID_POINTS).points(0..usize::MAX));
+    let (order, mut grid) = (graph.order(&rows)?, Points::new(dimension));
+    for point in problem.domain().grid(GRID_POINTS).points(0..usize::MAX).iter() {
+        if problem.domain().contains(point) {
+            grid.push(point);
+        }
+    }
     for axis in 0..dimension {
         let (mut derivative, mut natural) = (blend, magnitude);
         let seam = problem.periodic().iter().find(|periodic| periodic.axis == axis);

@@ -108,8 +108,11 @@ fn charts_bracket_areas_and_perimeters_and_stay_close() {
             |c: &Kept| c.measure * (c.point[0] * c.normal[0] + c.point[1] * c.normal[1]) / 2.0;
         assert_near(boundary.iter().map(flux).sum(), area, 0.02, &domain);
         for cell in inside.iter().chain(&boundary) {
+            let ends = cell.point.iter().zip(problem.domain().bounds());
+            let held: Vec<_> = ends.map(|(x, &(low, high))| x.clamp(low, high)).collect();
+            let is_close = held.iter().zip(&cell.point).all(|(a, b)| (a - b).abs() < 0.01);
             assert!(
-                problem.domain().shapes_come_within(&cell.point, &[0.04; 2]),
+                is_close && problem.domain().comes_within(&held, &[0.04; 2]),
                 "{domain}: {:?}",
                 cell.point
             );

@@ -145,3 +145,24 @@ fn long_and_deep_shapes_fit_the_stack() {
     let long = format!("(x, y) in disk([0, 0], 1){}", " + box([0, 0], [1, 1])".repeat(5000));
     assert_refused(&long, &[], "more than 4096");
 }
+
+#[test]
+fn a_file_may_round_a_point_of_a_curve_but_no_more() {
+    let folder = tempfile::tempdir().unwrap();
+    let read = |row: &str| {
+        let path = folder.path().join("known.csv");
+        std::fs::write(&path, format!("x,y,u\n{row},0\n")).unwrap();
+        let file = format!(
+            "equation = 'lap(u)'\ndomain = '(x, y) in disk([0, 0], 1)'\nreference = '{}'",
+            path.display()
+        );
+        crate::try_read(&file, &[]).map(drop)
+    };
+    assert_eq!(
+        (read("0.707107,0.707107"), read("0.70710682868957520,0.70710682868957520")),
+        (Ok(()), Ok(()))
+    );
+    for row in ["0.707207,0.707107", "0.8,0.8"] {
+        assert!(read(row).unwrap_err().contains("lies outside the domain"), "{row}");
+    }
+}
