@@ -22,7 +22,6 @@ fn on(domain: &str, condition: &str) -> ProblemBuilder {
 
 #[test]
 fn mean_squares_inside() {
-    let peak = (PI / 2e4).powf(1.5) / (4.0 * PI / 3.0);
     let cases = [
         (DISK, "x", 0.25, 1e-7),
         (DISK, "exp(-1e4*((x - 0.3)^2 + (y - 0.2)^2))", 0.5e-4, 1e-7),
@@ -31,12 +30,6 @@ fn mean_squares_inside() {
         ("(x, y) in box([0, 0], [2, 2]) - box([1, 1], [2, 2])", "x", 1.0, 1e-9),
         ("(x, y) in disk([0, 0], 1) - disk([0, 0], 1 - 1e-6)", "x", 0.49999950000025, 1e-9),
         ("(x, y, z) in ball([0, 0, 0], 1)", "x*z", 1.0 / 35.0, 1e-7),
-        (
-            "(x, y, z) in ball([0, 0, 0], 1)",
-            "exp(-1e4*((x - 0.3)^2 + (y - 0.2)^2 + (z + 0.4)^2))",
-            peak,
-            1e-3,
-        ),
         (HALF_BALL, "z", 0.2, 1e-3),
         ("(x, y) in disk([0, 0], 1), t in (0, 1)", "x*t", 1.0 / 12.0, 1e-3),
         ("(x, y, z, v, w) in ball([0, 0, 0, 0, 0], 1)", "w", 1.0 / 7.0, 1e-3),
@@ -60,6 +53,13 @@ fn mean_squares_on_boundaries() {
     for (domain, condition, formula, expected) in cases {
         assert_integral(&population(on(domain, condition), formula).unwrap(), expected, 1e-6);
     }
+}
+
+#[test]
+fn a_narrow_peak_on_a_sphere_is_found() {
+    let condition = "u = exp(-1e4*((x - 0.36)^2 + (y - 0.48)^2 + (z + 0.8)^2)) on boundary";
+    let found = population(on("(x, y, z) in ball([0, 0, 0], 1)", condition), "0").unwrap();
+    assert_integral(&found, 1.0 / 8e4, 1e-6);
 }
 
 #[test]

@@ -72,6 +72,8 @@ pub enum Flaw {
     EmptyName(String),
 }
 
+type Ends = (Expr, Expr);
+
 /// A [`Flaw`], and which box, ball or polygon of its factor has it, if one does.
 pub(crate) type Fault = (Option<usize>, Flaw);
 
@@ -87,7 +89,7 @@ impl Shape {
     }
 
     /// The ends along each axis and the names, if it is a single box.
-    pub(crate) fn as_box(&self) -> Option<(&[(Expr, Expr)], Vec<&str>)> {
+    pub(crate) fn as_box(&self) -> Option<(&[Ends], Vec<&str>)> {
         match self {
             Self::Box(ends) => Some((ends, Vec::new())),
             Self::Named(inner, name) => {

@@ -81,7 +81,9 @@ pub fn explain(problem: &Problem) -> Result<Explanation, Error> {
     let interval = |(name, &(low, high))| {
         format!("{name} in ({}, {})", graph.print(low, names), graph.print(high, names))
     };
-    let domain = intervals.map(interval).collect::<Vec<_>>().join(", ");
+    let bounds = intervals.map(interval).collect::<Vec<_>>().join(", ");
+    let domain =
+        if problem.domain().is_box() { bounds } else { format!("a shape within {bounds}") };
     let mut rows = problem.rows().into_iter().zip(problem.rows_with_constants());
     let mut read = |place| {
         let ((name, _), residual) = rows.next()?;
@@ -149,6 +151,7 @@ fn describe(problem: &Problem, place: &Place) -> String {
     match place.whole_faces() {
         Some(_) => faces,
         None if place.is_pinned() => "pinned points".to_string(),
+        None if place.is_on_shape() => place.describe(&problem.names().coordinates),
         None => format!("parts of {faces}"),
     }
 }

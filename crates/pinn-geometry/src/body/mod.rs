@@ -82,7 +82,7 @@ pub(crate) fn ends_on_line(graph: &Graph, solid: Solid) -> Result<[(Expr, usize)
     let shape = Rounded::new(graph, solid);
     let end = |facet: usize| match shape.solid.walls[shape.solid.facets[facet].wall] {
         Wall::Plane { at, .. }
-            if shape.holds(&shape.corners[facet][0], Some(facet)) == Some(true) =>
+            if shape.holds(&shape.corners[facet][0], Some(facet)) != Some(false) =>
         {
             Some((at, facet))
         }

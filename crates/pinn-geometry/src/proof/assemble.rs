@@ -5,7 +5,7 @@ use pinn_interval::Interval;
 
 use super::enclose;
 use super::solid::{Facet, Gate, Primitive, Solid, Touch};
-use super::wall::{Truth, Wall, are_equal};
+use super::wall::{Wall, are_equal};
 use crate::shape::{Fault, Flaw, MAX_FACETS, Operation, Shape};
 use crate::{End, span};
 
@@ -276,15 +276,7 @@ impl Assembly<'_> {
         slab[axis] = end.of(((from, next), (next, to)));
         ranges[axis] = end.of(((low, value), (value, high)));
         let cell: Vec<_> = ranges.iter().map(|range| range.0.hull(range.1)).collect();
-        let side = |(wall, enclosed): (&Wall<Expr>, &Wall<Interval>)| -> Truth {
-            match *wall {
-                Wall::Plane { axis, at } if at == slab[axis].0 => Some(false),
-                Wall::Plane { axis, at } if at == slab[axis].1 => Some(true),
-                _ => enclosed.side(&cell),
-            }
-        };
-        let sides = self.solid.walls.iter().zip(&self.solid.enclosed).map(side).collect();
-        let is_bare = self.solid.decide(sides, None) == Some(false);
+        let is_bare = self.solid.holds_within(&slab, &cell) == Some(false);
         if is_bare {
             self.solid.bounds[axis] = end.of(((next, to), (from, next)));
         }

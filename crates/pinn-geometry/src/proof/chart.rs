@@ -8,7 +8,7 @@ use pinn_interval::Interval;
 use super::assemble::common;
 use super::cases::{Cases, Setting};
 use super::{Wall, all, ranges};
-use crate::{Domain, Pin, Place, Side};
+use crate::{Domain, End, Pin, Place, Side};
 
 const UNIT: Interval = Interval::new(0.0, 1.0);
 
@@ -217,6 +217,25 @@ impl Domain {
             let outside = (0..solid.walls.len()).map(|w| (w == index).then_some(false)).collect();
             (solid.decide(outside, None) == Some(false)).then_some(*radius)
         })
+    }
+
+    /// True only if its two faces along `axis` are proved to be copies of each other. Joining them
+    /// rests on a survey, which a sliver can escape.
+    pub fn has_equal_faces(&self, axis: usize) -> bool {
+        let Some(body) = self.bodies.iter().find(|body| body.axes.contains(&axis)) else {
+            return true;
+        };
+        [End::Low, End::High].into_iter().all(|end| {
+            let mut face: Vec<_> =
+                self.enclosed_bounds.iter().map(|ends| ends.0.hull(ends.1)).collect();
+            face[axis] = end.of(self.enclosed_bounds[axis]);
+            body.solid().holds_within(&body.solid().bounds, &face[body.axes.clone()]) == Some(true)
+        })
+    }
+
+    /// Whether walls of its shapes were taken as one that are only known to agree up to rounding.
+    pub fn is_rounded(&self) -> bool {
+        self.is_rounded
     }
 
     /// Whether the shapes keep `cell`. With a `side`, only the points on that count.

@@ -81,6 +81,17 @@ impl Solid {
         self.decide(self.enclosed.iter().map(|wall| wall.side(cell)).collect(), facet)
     }
 
+    /// Whether the points of `cell`, and those next to it, are in the shape if they are strictly
+    /// between these exact `ends`.
+    pub(super) fn holds_within(&self, ends: &[(Expr, Expr)], cell: &[Interval]) -> Truth {
+        let side = |(wall, enclosed): (&Wall<Expr>, &Wall<Interval>)| match *wall {
+            Wall::Plane { axis, at } if at == ends[axis].0 => Some(false),
+            Wall::Plane { axis, at } if at == ends[axis].1 => Some(true),
+            _ => enclosed.side(cell),
+        };
+        self.decide(self.walls.iter().zip(&self.enclosed).map(side).collect(), None)
+    }
+
     /// True only if `cell` has no point on the wall of `facet`.
     pub fn is_off(&self, cell: &[Interval], facet: usize) -> bool {
         self.enclosed[self.facets[facet].wall].side(cell).is_some()

@@ -8,7 +8,7 @@ mod trial_form;
 pub use choices::Choices;
 use freedom::{Freedom, has_penalty};
 pub use pinn_eval::wave_form;
-use pinn_geometry::Sampler;
+use pinn_geometry::{Sampler, least_boundary_count};
 use pinn_loss::{PointPlan, Programs, RowWeights, Weight};
 use pinn_net::Shape;
 use pinn_problem::{Keep, Optimizer, PointSet, Precision, Problem, Scales, short};
@@ -188,7 +188,8 @@ pub fn point_plan(problem: &Problem, interior: usize, choices: &mut Choices) -> 
     let boundary = settings.boundary.unwrap_or(PointSet::Count(if dimension == 1 {
         0
     } else {
-        (count_of(&interior) / 4).max(64 * dimension)
+        let places: Vec<_> = problem.conditions().iter().map(|c| &c.place).collect();
+        (count_of(&interior) / 4).max(64 * dimension).max(least_boundary_count(&places))
     }));
     let sampler = choices.take_word("points", "sampler", settings.sampler, Sampler::default());
     PointPlan { interior, boundary, sampler }

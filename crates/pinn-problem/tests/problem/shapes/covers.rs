@@ -241,6 +241,17 @@ fn walls_that_agree_only_up_to_rounding_are_one_but_not_exact() {
 }
 
 #[test]
+fn faces_are_equal_only_if_that_is_proved() {
+    let equal = |domain: &str| [0, 1].map(|axis| pose(domain, &[]).domain().has_equal_faces(axis));
+    assert_eq!(equal(PLATE), [true, true]);
+    assert_eq!(equal("x in (0, 1), (y, z) in disk([0, 0], 1)"), [true, false]);
+    assert_eq!(
+        equal("(x, y) in box([0, 0], [2, 2]) - disk([0, 1], 0.5) - disk([2, 1], 0.5 + 1e-9)"),
+        [false, true]
+    );
+}
+
+#[test]
 fn regions_are_told_in_words() {
     let told = |domain: &str, conditions: &[&str]| {
         let (regions, is_exact) = regions(domain, conditions);
