@@ -64,15 +64,19 @@ impl Certifier {
     }
 
     /// `expr` with the coordinate along `axis` held at the constant `at`: a function that is
-    /// constant along that axis.
+    /// constant along that axis. A field of the problem cannot be held: it becomes one that
+    /// [`Certifier::apply`] leaves alone, and so has no enclosure.
     pub fn trace(&mut self, expr: Expr, axis: usize, at: Expr) -> Expr {
         let mut replacements = HashMap::from([(self.graph.coordinate(axis), at)]);
         for (old, index, derivative) in self.fields_in(&[expr]) {
-            let Some(output) = self.output(index) else { continue };
-            let held = output.derived(derivative).map_or(Expr::ZERO, |mut output| {
-                output.slice.1.entry(axis).or_insert(at);
-                self.field(output)
-            });
+            let held = match self.output(index).map(|output| output.derived(derivative)) {
+                None => self.graph.field(FIRST_INDEX - 1, Derivative::VALUE),
+                Some(None) => Expr::ZERO,
+                Some(Some(mut output)) => {
+                    output.slice.1.entry(axis).or_insert(at);
+                    self.field(output)
+                }
+            };
             replacements.insert(old, held);
         }
         self.graph.substitute(&[expr], &replacements)[0]

@@ -20,6 +20,10 @@ fn what_has_no_meaning_has_no_bound() {
         assert_eq!(bench.magnitude(rows[0]).upper.is_finite(), has_values);
         assert_eq!(bench.magnitude(rows[1]).upper, f64::INFINITY);
     }
+    let early = bench.certifier.trace(value, 0, Expr::ONE);
+    let late = bench.certifier.apply(&[early], &[kink]).unwrap()[0];
+    assert_eq!(bench.magnitude(late).upper, f64::INFINITY);
+
     let steep = bench.certifier.apply(&[slope], &[kink]).unwrap();
     assert!(bench.certifier.apply(&[slope], &steep).is_err());
 }

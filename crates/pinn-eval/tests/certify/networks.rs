@@ -51,7 +51,7 @@ fn value_at(bench: &mut Bench, formula: Expr, at: &[f64]) -> Real {
 }
 
 /// Checks the supremum of `expr` and of its negative, stopped early and not, against `formula` at
-/// the points that were reported and at a corner. The domain's ends must be short binary fractions.
+/// the points that were reported. The domain's ends must be short binary fractions.
 /// Gives the last result.
 #[track_caller]
 fn check(bench: &mut Bench, [expr, formula]: [Expr; 2], gap: f64, effort: f64) -> Supremum {
@@ -225,4 +225,29 @@ fn many_dimensions_get_a_bound_from_few_cells() {
         assert!(real(found.lower) <= value && value <= real(found.upper), "{found:?}");
         assert!(found.upper < 10.0 && found.cells < 50_000, "{found:?}");
     }
+}
+
+#[test]
+fn a_sine_layer_on_a_ring_and_its_circles() {
+    const RING: &str = "(x, y) in disk([0, 0], 1) - disk([0, 0], 0.5)";
+    let mut bench = Bench::new(RING, &["u", "u/(x^2 + y^2)"]);
+    // sin(0.3 x + 0.4 y), whose argument is at most half the radius.
+    let mut network = bench.network(&[1], Activation::Sin, 0.0, 0);
+    network.weights.copy_from_slice(&[0.3, 0.4, 0.0, 1.0, 0.0]);
+    let fields = bench.certifier.function(&Trial::Network(network));
+    let rows = bench.certifier.apply(&bench.exprs, &fields).unwrap();
+    assert_tight(&bench.magnitude(rows[0]), 0.5f64.sin(), 0.011);
+    assert_tight(&bench.magnitude(rows[1]), 4.0 * 0.25f64.sin(), 0.011);
+
+    let problem = Problem::builder("lap(u) = 0").domain(RING).condition("dn(u) = 0 on boundary");
+    let problem = problem.build().unwrap();
+    let mut certifier = Certifier::new(problem.graph(), 2, None);
+    let form = TrialForm::plain(&mut certifier.graph, 2, 1);
+    let form = TrialForm { activation: Activation::Sin, ..form };
+    let (shape, weights) = (Shape::new(2, &[1], 1).unwrap(), vec![0.3, 0.4, 0.0, 1.0, 0.0]);
+    let fields = certifier.function(&Trial::Network(Network { form, shape, weights }));
+    let condition = &problem.conditions()[0];
+    let set = condition.place.charts(&mut certifier.graph);
+    let row = certifier.apply(&[condition.residual], &fields).unwrap()[0];
+    assert_tight(&certifier.magnitude(row, &set, GOAL), 0.5 * 0.25f64.cos(), 0.011);
 }

@@ -38,7 +38,7 @@ pub fn mean_magnitude(sheet: &impl Sheet, goal: Goal, deadline: Option<Instant>)
     loop {
         let examine = |cell| examine(sheet, cell, goal.relative_gap);
         for (leaf, work) in fresh.par_drain(..).filter_map(examine).collect::<Vec<_>>() {
-            budget.spend(work);
+            budget.spend_on_cell(work);
             leaves.push(leaf);
         }
         leaves.sort_by(|a, b| a.doubt().total_cmp(&b.doubt()));

@@ -19,6 +19,8 @@ use crate::{Interval, Taylor, TaylorModel};
 const LEAST_ROUND: usize = 8;
 /// A round takes no more cells once it has this much work, so that the clock is read often.
 const MOST_ROUND_WORK: usize = 200_000_000;
+/// The most cells of one search, which bounds its memory.
+const MOST_CELLS: usize = 500_000;
 /// No side is halved below this share of its box. Nearer to 0, floats would allow a thousand more.
 const LEAST_SHARE: f64 = 1e-15;
 /// The size of a [`speck`], as a share of its cell.
@@ -80,16 +82,22 @@ impl Goal {
 /// What a search may still spend.
 struct Budget {
     work: usize,
+    cells: usize,
     deadline: Option<Instant>,
 }
 
 impl Budget {
     fn new(goal: Goal, deadline: Option<Instant>) -> Self {
-        Self { work: (goal.effort * 1e9) as usize, deadline }
+        Self { work: (goal.effort * 1e9) as usize, cells: MOST_CELLS, deadline }
     }
 
     fn spend(&mut self, work: usize) {
         self.work = self.work.saturating_sub(work);
+    }
+
+    fn spend_on_cell(&mut self, work: usize) {
+        self.spend(work);
+        self.cells = self.cells.saturating_sub(1);
     }
 
     fn is_late(&self) -> bool {
@@ -99,7 +107,8 @@ impl Budget {
     /// How many of `open` cells to halve next, if enclosing one takes this much `work`.
     fn round(&self, open: usize, work: usize) -> usize {
         let affordable = |budget: usize| budget / (2 * work.max(1));
-        LEAST_ROUND.max((open / 8).min(affordable(MOST_ROUND_WORK))).min(affordable(self.work))
+        let wanted = LEAST_ROUND.max((open / 8).min(affordable(MOST_ROUND_WORK)));
+        wanted.min(affordable(self.work)).min(self.cells / 2)
     }
 }
 

@@ -146,7 +146,7 @@ impl<S: Sheet> Search<'_, S> {
     fn admit(&mut self, fresh: Vec<Fresh>) {
         let examined: Vec<_> = fresh.into_par_iter().filter_map(|new| self.examine(new)).collect();
         for (leaf, work) in examined {
-            self.budget.spend(work);
+            self.budget.spend_on_cell(work);
             for (row, peak) in leaf.peaks.iter().enumerate() {
                 self.results[row].cells += 1;
                 self.raise_lower(row, peak.lower, leaf.sheet, &peak.at);
