@@ -2,9 +2,13 @@
 
 mod estimate;
 mod facts;
+mod initial_values;
+mod inverse;
 mod optimizers;
 mod posedness;
+mod recovery;
 mod solving;
+mod units;
 
 use pinn::{Check, Problem, ProblemBuilder, Solution};
 

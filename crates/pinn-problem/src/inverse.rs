@@ -1,6 +1,6 @@
 //! Unknown constants, and the measurements that they are fitted to.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use pinn_expr::{Expr, Variable};
 use pinn_geometry::Points;
@@ -88,6 +88,17 @@ impl Problem {
         !self.fit.is_empty() && self.with_constants.get(row).is_some_and(holds)
     }
 
+    /// The same problem with these in place of [`Problem::data`], for a fit that draws a trial
+    /// function through them.
+    pub fn with_data(&self, measured: Vec<Measurements>) -> Self {
+        Self {
+            data: Arc::new(Data { files: Vec::new(), measured }),
+            scales: OnceLock::new(),
+            review: OnceLock::new(),
+            ..self.clone()
+        }
+    }
+
     /// The same problem with these values for [`Problem::fit`], which must be finite. Every
     /// expression of this one stays valid.
     pub fn with_fitted(&self, values: &[f64]) -> Result<Self, ProblemError> {
@@ -96,6 +107,11 @@ impl Problem {
             let item = Item { value: Value::Number(format!("{value:?}")), origin: Origin::Builder };
             document.set(&format!("fit.{}", constant.name), item);
         }
-        read::with_values(Self { document: Arc::new(document), ..self.clone() })
+        read::with_values(Self {
+            document: Arc::new(document),
+            scales: OnceLock::new(),
+            review: OnceLock::new(),
+            ..self.clone()
+        })
     }
 }

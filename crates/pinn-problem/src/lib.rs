@@ -31,6 +31,7 @@ mod settings;
 mod spell;
 mod syntax;
 mod table;
+mod trajectory;
 
 pub use builder::{ProblemBuilder, Quantity};
 pub use error::ProblemError;
@@ -45,3 +46,4 @@ pub use settings::{
     NetworkSettings, Optimizer, PointSet, PointSettings, Precision, Tolerance, TrainSettings,
 };
 pub use spell::{describe_point, six_digits};
+pub use trajectory::Trajectory;

@@ -12,7 +12,7 @@ use crate::inverse::Data;
 use crate::table::{Wanted, read_in_blocks};
 use crate::{
     CheckSettings, Constant, LossSettings, NetworkSettings, PointSettings, ProblemBuilder,
-    ProblemError, Reference, Review, Tolerance, TrainSettings, read,
+    ProblemError, Reference, Review, Scales, Tolerance, TrainSettings, read,
 };
 
 /// One scalar equation.
@@ -66,6 +66,8 @@ pub struct Problem {
     pub(crate) with_constants: Vec<Expr>,
     pub(crate) slopes: Vec<Vec<Expr>>,
     pub(crate) data: Arc<Data>,
+    /// Measured on first use.
+    pub(crate) scales: OnceLock<Arc<Scales>>,
     pub(crate) exact: Option<Vec<Expr>>,
     pub(crate) reference: Option<Arc<Reference>>,
     pub(crate) tolerance: Tolerance,

@@ -4,11 +4,12 @@
 //! with a change of units.
 
 use std::f64::consts::PI;
+use std::sync::Arc;
 
 use pinn_expr::{Derivative, Expr, Graph, Tape, Variable};
-use pinn_geometry::{Face, Points, Rng, Sampler};
+use pinn_geometry::{End, Face, Points, Rng, Sampler};
 
-use crate::{Problem, Tolerance};
+use crate::{Problem, Tolerance, Trajectory};
 
 /// Points for each equation, and for each face of a condition.
 const SAMPLE: usize = 96;
@@ -39,6 +40,8 @@ pub struct Scales {
     pub wave_numbers: Vec<f64>,
     /// By constant of `[fit]`: a change that moves some residual by about its own size. Positive.
     pub constants: Vec<f64>,
+    /// For an initial-value problem on a line, a rough solution, which the scales then follow.
+    pub trajectory: Option<Trajectory>,
     rows: Vec<Row>,
     /// How many of the rows are equations.
     equations: usize,
@@ -193,8 +196,12 @@ impl Row {
 }
 
 impl Scales {
-    /// Measures `problem`. Neither `exact` nor `reference` is looked at.
+    /// Those of `problem`, which is measured once. Neither `exact` nor `reference` is looked at.
     pub fn of(problem: &Problem) -> Self {
+        Self::clone(problem.scales.get_or_init(|| Arc::new(Self::measure(problem))))
+    }
+
+    fn measure(problem: &Problem) -> Self {
         let (mut graph, domain) = (problem.graph().clone(), problem.domain());
         let inside = domain.sample(SAMPLE, Sampler::LowDiscrepancy, &mut Rng::new(0, 0));
         let places = problem.conditions().iter().map(|c| &c.place);
@@ -216,6 +223,7 @@ impl Scales {
         let mut scales = Self {
             sizes: vec![0.0; offsets.len()],
             constants: Vec::new(),
+            trajectory: None,
             driven: Vec::new(),
             layers: Vec::new(),
             offsets,
@@ -232,11 +240,30 @@ impl Scales {
             .map(|(size, offset)| *size != 0.0 || *offset != 0.0)
             .collect();
         scales.balance_fields();
+        if let Some(trajectory) = Trajectory::of(problem, &scales) {
+            scales.follow(trajectory);
+        }
         scales.layers = scales.find_layers(problem);
         scales.constants = (0..problem.fit().len())
             .map(|index| scales.size_of_constant(problem, &mut graph, index))
             .collect();
         scales
+    }
+
+    /// A field that stays at rest keeps the size that its terms give it.
+    fn follow(&mut self, trajectory: Trajectory) {
+        for field in 0..self.sizes.len() {
+            let (low, high) = trajectory.range(field);
+            if high - low > NEGLIGIBLE * self.sizes[field] {
+                self.offsets[field] = offset((low, high));
+                self.sizes[field] =
+                    short((high - self.offsets[field]).max(self.offsets[field] - low));
+                let half_waves = trajectory.variation(field) / (high - low);
+                self.wave_numbers[0] =
+                    self.wave_numbers[0].max(half_waves * self.lowest_wave_numbers[0]);
+            }
+        }
+        self.trajectory = Some(trajectory);
     }
 
     /// A field without measurements is sized by the constants, so its rows come second.
@@ -313,9 +340,12 @@ impl Scales {
         self.wave_numbers.iter().enumerate().map(along).collect()
     }
 
-    /// A layer that forms in time is followed as it sharpens, and needs no such help.
+    /// A layer in space that forms in time is followed as it sharpens, and needs no such help.
     fn find_layers(&self, problem: &Problem) -> Vec<Layer> {
-        if problem.domain().time_axis().is_some() || self.wave_numbers.len() > MOST_LAYERED_AXES {
+        let evolves = problem.domain().time_axis().is_some() && self.trajectory.is_none();
+        let is_smooth =
+            self.trajectory.as_ref().is_some_and(|trajectory| !trajectory.starts_fast());
+        if evolves || is_smooth || self.wave_numbers.len() > MOST_LAYERED_AXES {
             return Vec::new();
         }
         let of_operator = self.operator_wave_numbers();
@@ -326,10 +356,8 @@ impl Scales {
             face,
             width: self.lowest_wave_numbers[face.axis] / PI / of_operator[face.axis],
         };
-        problem
-            .domain()
-            .spatial_faces()
-            .into_iter()
+        (0..self.wave_numbers.len())
+            .flat_map(|axis| [End::Low, End::High].map(|end| Face { axis, end }))
             .filter(is_thin)
             .filter(has_condition)
             .map(layer)
@@ -427,8 +455,9 @@ fn offsets(problem: &Problem, graph: &mut Graph, condition_rows: &[Row]) -> Vec<
             include(field, &Row::new(graph, given, row.points.clone()).forcing((0, 0.0), &[]));
         }
     }
-    let offset = |(low, high): (f64, f64)| {
-        Some(low.midpoint(high)).filter(|middle| middle.abs() > high - low).unwrap_or(0.0)
-    };
     ranges.into_iter().map(offset).collect()
+}
+
+fn offset((low, high): (f64, f64)) -> f64 {
+    Some(low.midpoint(high)).filter(|middle| middle.abs() > high - low).unwrap_or(0.0)
 }

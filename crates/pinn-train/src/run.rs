@@ -8,6 +8,9 @@ use pinn_net::Real;
 use pinn_problem::Keep;
 use serde::{Deserialize, Serialize};
 
+/// How often a step that leaves the loss without a value is cut to a quarter.
+const RETREATS: usize = 12;
+
 /// A way to lower a loss, one step at a time.
 pub trait Optimizer<T> {
     /// As a problem file spells it.
@@ -98,6 +101,24 @@ pub struct Round {
 #[error("the loss is not finite after {0} steps")]
 pub struct Diverged(pub u64);
 
+/// The loss at `weights`, which first retreat toward those `before` until it is finite.
+fn shortened<T: Real>(
+    weights: &mut [T],
+    before: &[T],
+    mut evaluate: impl FnMut(&[T]) -> f64,
+) -> Option<f64> {
+    for _ in 0..RETREATS {
+        let loss = evaluate(weights);
+        if loss.is_finite() || weights == before {
+            return Some(loss).filter(|loss| loss.is_finite());
+        }
+        for (weight, &before) in weights.iter_mut().zip(before) {
+            *weight = before + T::of(0.25) * (*weight - before);
+        }
+    }
+    Some(evaluate(weights)).filter(|loss| loss.is_finite())
+}
+
 /// Trains `weights` in place. `observe` sees the step count and the loss before each step, and may end the run.
 /// On an error, `weights` are those whose loss is not finite.
 pub fn train<T: Real>(
@@ -108,15 +129,16 @@ pub fn train<T: Real>(
     mut observe: impl FnMut(u64, f64) -> ControlFlow<Stop>,
 ) -> Result<Round, Diverged> {
     let (mut best, mut kept_loss, mut kept_step) = (weights.to_vec(), f64::INFINITY, 0);
-    let (mut step, mut is_stuck) = (0, false);
+    let (mut step, mut is_stuck, mut before) = (0, false, weights.to_vec());
     optimizer.restart();
     let stop = loop {
         let is_last = step == budget.steps;
-        let loss =
-            if is_last { objective.loss(weights) } else { optimizer.evaluate(objective, weights) };
-        if !loss.is_finite() {
-            return Err(Diverged(step));
-        }
+        let evaluate = |weights: &[T]| match is_last {
+            true => objective.loss(weights),
+            false => optimizer.evaluate(objective, weights),
+        };
+        let loss = shortened(weights, &before, evaluate).ok_or(Diverged(step))?;
+        before.copy_from_slice(weights);
         if keep == Keep::Last || loss < kept_loss {
             (kept_loss, kept_step) = (loss, step);
             if keep == Keep::Best {

@@ -44,6 +44,9 @@ const MOST_MEASURED_AXES: usize = 4;
 const STEP: f64 = 1e-6;
 const ROUNDING_STEP: f64 = 1e-11;
 const ROUNDING_POINTS: usize = 256;
+/// Even steps along an initial-value problem, besides those between the probes.
+const STEPS_A_WAVE: usize = 32;
+const MOST_STEPS: usize = 16_000;
 
 /// What the linearised problem says.
 #[derive(Clone, Debug)]
@@ -64,6 +67,12 @@ impl Checker<'_> {
         sampled_max: &[f64],
     ) -> Result<Option<Errors>, LossError> {
         let (corrector, scales) = (&self.corrector, self.corrector.scales());
+        let rounding = self.rounding(trial)?;
+        if let Some(stepped) = self.by_steps(trial, &rounding) {
+            let parts = stepped.iter().zip(rounding);
+            let largest = parts.map(|(error, rounding)| LEAST_MARGIN * error + rounding).collect();
+            return Ok(Some(Errors { largest, amplification: 1.0, sensitivity: None }));
+        }
         let own = match trial {
             Trial::Network(network) if sine_width(network).is_none() => {
                 Some((network, Programs::new(self.problem, &network.form)?))
@@ -104,7 +113,7 @@ impl Checker<'_> {
             if is_last || amplification <= BENIGN || count >= TELLING_WAVES {
                 let margin =
                     (LEAST_MARGIN * (1.0 + amplification / BENIGN).sqrt()).min(MOST_MARGIN);
-                let parts = solved.iter().zip(&scales.sizes).zip(self.rounding(trial)?);
+                let parts = solved.iter().zip(&scales.sizes).zip(rounding);
                 let largest = parts
                     .map(|((solved, size), rounding)| margin * solved + leftover * size + rounding)
                     .collect();
@@ -116,6 +125,21 @@ impl Checker<'_> {
             }
         }
         Ok(None)
+    }
+
+    /// By field, the largest error in an initial-value problem on a line.
+    fn by_steps(&self, trial: &Trial, rounding: &[f64]) -> Option<Vec<f64>> {
+        let trajectory = self.corrector.scales().trajectory.as_ref()?;
+        let waves = if let Trial::Network(network) = trial { sine_width(network) } else { None };
+        let even = self
+            .problem
+            .domain()
+            .grid(waves.map_or(MOST_STEPS, |waves| (STEPS_A_WAVE * waves).min(MOST_STEPS)));
+        let even = even.points(0..usize::MAX);
+        let places = even.coordinates().iter().chain(self.interior.points.coordinates()).copied();
+        trajectory.largest_errors(self.problem, places, rounding, |graph, rows, points| {
+            Some(trial.evaluator(graph, rows).ok()?.values(points))
+        })
     }
 
     /// The numbers of waves to try in turn.

@@ -12,7 +12,7 @@ mod points;
 mod settings;
 
 use std::ops::RangeInclusive;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use pinn_dsl::{Declarations, Diagnostic, Scope, Source};
 use pinn_geometry::Domain;
@@ -55,6 +55,7 @@ pub(crate) fn problem(document: Arc<Document>) -> Result<Problem> {
         with_constants,
         slopes: Vec::new(),
         data,
+        scales: OnceLock::new(),
         exact,
         reference,
         tolerance,

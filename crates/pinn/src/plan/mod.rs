@@ -13,7 +13,7 @@ use pinn_loss::{PointPlan, Programs, RowWeights, Weight};
 use pinn_net::Shape;
 use pinn_problem::{Keep, Optimizer, PointSet, Precision, Problem, Scales, short};
 use pinn_symbolic::{Activation, TrialForm};
-pub use trial_form::output_names;
+pub use trial_form::{initial_layer, output_names};
 
 use crate::Error;
 
@@ -94,6 +94,7 @@ impl Plan {
         let outputs =
             trial_form::outputs(&mut problem, &scales, &wave_form.outputs, build_in, &mut choices);
         let form = TrialForm { dimension: wave_form.dimension, inputs, outputs, activation };
+        let wave_form = trial_form::stretched(&mut problem, &scales, wave_form);
         let programs = Programs::fitting(&problem, &form, &scales)?;
         let freedom = Freedom::new(&problem, method, &mut choices)?;
         if !freedom.by_face && count_of(&points.boundary) > 0 && problem.points().boundary.is_none()

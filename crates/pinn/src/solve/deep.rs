@@ -20,6 +20,7 @@ pub(super) fn train<T: Real>(
 ) -> Result<(Candidate, Stop), Error> {
     let (plan, promised) = (job.plan, job.plan.problem.train().steps);
     let mut trainer = Trainer::new(plan, job.seed, make_optimizer);
+    trainer.prepare(job)?;
     let mut points = trainer.first_points()?;
     let mut objective = trainer.objective(&points)?;
     // The root loss at fresh points at which the error is next estimated.
@@ -66,6 +67,9 @@ pub(super) fn train<T: Real>(
             return Ok((best.1, Stop::Stalled));
         }
         let has_changed = trainer.apply(change)?;
+        if change == Change::Restart && !is_last {
+            trainer.prepare(job)?;
+        }
         if is_last || (stop == Stop::Stalled && !has_changed && !plan.freedom.redraw) {
             return Ok((best.1, stop));
         }

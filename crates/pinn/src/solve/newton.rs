@@ -8,7 +8,7 @@ use pinn_train::{OutputLayer, Stop};
 
 use super::Job;
 
-/// The ridge on the output weights, as a share of the tolerance.
+/// The ridge on the output weights, as a share of the goal.
 const RIDGE: f64 = 1e-5;
 /// For a forward problem, and for one weight of the data.
 const STEPS: [usize; 2] = [12, 20];
@@ -30,6 +30,8 @@ pub struct Newton<'a> {
     pub weights: Vec<f64>,
     /// Whether one step is as good as many.
     pub is_linear: bool,
+    /// The root loss of the equations that would probably meet the tolerance.
+    pub goal: f64,
 }
 
 impl Newton<'_> {
@@ -39,9 +41,9 @@ impl Newton<'_> {
     }
 
     /// Lowers the loss, and then step by step the weight of any data, until they no longer keep the
-    /// root loss of the equations above `goal`. While the network is too coarse for the solution the
+    /// root loss of the equations above the goal. While the network is too coarse for the solution the
     /// weight stays up, though only to `most`.
-    pub fn settle(&mut self, job: &mut Job, goal: f64, most: f64) -> ControlFlow<Stop> {
+    pub fn settle(&mut self, job: &mut Job, most: f64) -> ControlFlow<Stop> {
         self.descend(job)?;
         if job.plan.problem.data().is_empty() {
             return ControlFlow::Continue(());
@@ -49,10 +51,11 @@ impl Newton<'_> {
         let floor = self.least_misfit(job).map_or(0.0, Misfit::safe_data_weight).min(most);
         for _ in 0..EASINGS {
             let (misfit, weight) = (self.misfit(), self.objective.data_weight());
-            let wanted = Misfit { model: misfit.model.max(AMPLE * goal), ..misfit }.data_weight();
+            let wanted =
+                Misfit { model: misfit.model.max(AMPLE * self.goal), ..misfit }.data_weight();
             // A problem that amplifies residuals yields to the data more than that weight expects.
             let is_probe = weight < 3.0 * wanted;
-            if weight < 2.0 * floor || is_probe && misfit.model < AMPLE * goal {
+            if weight < 2.0 * floor || is_probe && misfit.model < AMPLE * self.goal {
                 break;
             }
             let before = self.weights.clone();
@@ -75,14 +78,10 @@ impl Newton<'_> {
     fn least_misfit(&mut self, job: &Job) -> Option<Misfit> {
         let constants = self.weights.len() - self.shape.weight_count();
         let weight = Some(self.objective.data_weight()).filter(|_| constants > 0)?;
+        let ridge = self.ridge(job);
         self.objective.weigh_data(NO_WEIGHT);
-        let layer = OutputLayer::holding(
-            &mut self.objective,
-            self.shape,
-            &self.weights,
-            RIDGE * job.aim(),
-            constants,
-        );
+        let layer =
+            OutputLayer::holding(&mut self.objective, self.shape, &self.weights, ridge, constants);
         let model =
             layer.map(|layer| self.objective.squares().predicted(&self.weights, &layer.fitted()));
         self.objective.weigh_data(weight);
@@ -135,8 +134,13 @@ impl Newton<'_> {
         })
     }
 
+    fn ridge(&self, job: &Job) -> f64 {
+        RIDGE * self.goal.min(job.aim())
+    }
+
     fn full_step(&mut self, job: &mut Job, from: &[f64]) -> Option<Vec<f64>> {
-        let layer = OutputLayer::new(&mut self.objective, self.shape, from, RIDGE * job.aim())?;
+        let ridge = self.ridge(job);
+        let layer = OutputLayer::new(&mut self.objective, self.shape, from, ridge)?;
         job.steps += 1;
         Some(layer.fitted())
     }

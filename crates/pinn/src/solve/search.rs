@@ -166,8 +166,9 @@ fn attempt(
     start::lift(&mut network, |network| start::is_usable(&mut objective, network, &constants));
 
     let weights = [&network.weights[..], &constants].concat();
-    let mut newton = Newton { objective, shape: &network.shape, weights, is_linear: false };
-    let (ControlFlow::Continue(()) | ControlFlow::Break(_)) = newton.settle(job, PERFECT, 1.0);
+    let mut newton =
+        Newton { objective, shape: &network.shape, weights, is_linear: false, goal: PERFECT };
+    let (ControlFlow::Continue(()) | ControlFlow::Break(_)) = newton.settle(job, 1.0);
     let (misfit, data_weight) = (newton.misfit(), newton.objective.data_weight());
     constants = newton.weights.split_off(network.weights.len());
     network.weights = newton.weights;

@@ -99,7 +99,32 @@ impl<'a, T: Real> Trainer<'a, T> {
             plan.freedom.redraw && plan.freedom.by_face && plan.problem.train().steps.is_none();
         // A jump in the data would keep the first window from ever being solved.
         let is_sound = || plan.problem.review().findings.is_empty();
-        Schedule::new(is_free && is_sound() && evolves(&plan.problem))
+        Schedule::new(is_free && is_sound() && evolves(&plan.problem) && !Self::is_guided(plan))
+    }
+
+    /// Whether the network is first drawn along the rough solution of an initial-value problem.
+    fn is_guided(plan: &Plan) -> bool {
+        let is_open = plan.method == Method::GaussNewton && plan.problem.train().steps.is_none();
+        plan.scales.trajectory.is_some() && is_open && plan.freedom.by_face
+    }
+
+    /// Does that, and widens the network as far as it takes and may. Failing that, a problem with a
+    /// pole or a root starts from its conditions, since a random start may lie on the wrong side.
+    pub fn prepare(&mut self, job: &Job) -> Result<(), Error> {
+        if !Self::is_guided(self.plan) && start::is_partial(&self.plan.problem) {
+            let points = self.draw(self.interior, 1)?;
+            let start = start::through_data(self.plan, &self.network, &points, start::SMOOTHING);
+            start.into_iter().for_each(|start| self.network = start);
+        }
+        while Self::is_guided(self.plan) {
+            let points = self.draw(self.interior, 2)?;
+            if start::train_on_trajectory(job, &mut self.network, &points)
+                || !self.apply(Change::Wider)?
+            {
+                break;
+            }
+        }
+        Ok(())
     }
 
     fn random_network(plan: &Plan, shape: &Shape, rng: &mut Rng) -> Network {

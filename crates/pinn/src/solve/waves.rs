@@ -16,12 +16,17 @@ use super::newton::Newton;
 use super::search::Found;
 use super::{Candidate, Job, WAVE_STREAM, WORTH_A_LOOK, reason_to_stop, start};
 use crate::Error;
-use crate::plan::Plan;
+use crate::plan::{Plan, initial_layer};
 
 /// Waves in the first stage: on a line, and in more dimensions.
 const FIRST_WAVES: [usize; 2] = [24, 64];
-/// The most output weights.
-const MOST_WEIGHTS: [usize; 2] = [1000, 3600];
+/// The most output weights, and the most waves on a line.
+const MOST_WEIGHTS: usize = 3600;
+const MOST_ON_A_LINE: usize = 1200;
+/// Newton's method starts from a layer that is this near the rough solution.
+const ON_TRAJECTORY: f64 = 3e-5;
+/// If it takes more waves than this to come so near, a deep network is quicker.
+const MOST_ALONG_TRAJECTORY: usize = 750;
 /// From this many waves on, each stage must divide the root loss by `LEAST_GAIN`. A linear problem
 /// that has not begun to converge goes on, since it may yet resolve a short wave.
 const COSTLY_WAVES: [usize; 2] = [300, 200];
@@ -77,17 +82,24 @@ fn climb(job: &mut Job, expected: &[f64], first: Option<&Found>) -> Result<Endin
         goal /= WORTH_A_LOOK;
     }
     let mut data_weight = first.map_or(1.0, |first| first.data_weight);
-    let first_count = first.map_or(FIRST_WAVES[kind], |first| width(&first.network));
-    let counts =
-        std::iter::successors(Some(first_count), |count| Some((count * 3 / 2).next_multiple_of(8)));
-    for count in counts.take_while(|count| count * fields <= MOST_WEIGHTS[kind]) {
+    let mut first = match first {
+        Some(first) => Some(first.in_form_of(plan)),
+        None if plan.scales.trajectory.is_some() && !is_linear => {
+            match follow_trajectory(job, &mut rng)? {
+                None => return Ok((None, None)),
+                layer => layer,
+            }
+        }
+        None => None,
+    };
+    for count in counts(plan, first.as_ref().map_or(FIRST_WAVES[kind], width)) {
         let last_loss = last.as_ref().map_or(f64::INFINITY, |last| last.loss);
-        let network = match (&last, first) {
+        let network = match (&last, first.take()) {
             (Some(Candidate { network: base, .. }), _) => {
                 let guide = (last_loss.sqrt() < UNRESOLVED_LOSS).then_some(base);
                 base.joined(&added(job, guide, expected, width(base)..count, &mut rng)?)?
             }
-            (None, Some(first)) => first.in_form_of(plan),
+            (None, Some(first)) => first,
             (None, None) => added(job, None, expected, 0..count, &mut rng)?,
         };
         let constants = last
@@ -112,7 +124,7 @@ fn climb(job: &mut Job, expected: &[f64], first: Option<&Found>) -> Result<Endin
             && 3 * count * fields <= 2 * MOST_UNRESOLVED_WEIGHTS;
         last = Some(stage);
         // Spectral convergence speeds up, so twice the last gain is allowed for each stage to come.
-        let stages_left = (MOST_WEIGHTS[kind] as f64 / (count * fields) as f64).log(1.5).floor();
+        let stages_left = (counts(plan, count).count() - 1) as f64;
         let gain = last_loss.sqrt() / root;
         let is_hopeless =
             gain < LEAST_GAIN || root / (2.0 * gain).powf(stages_left) > WORTH_A_LOOK * goal;
@@ -121,6 +133,32 @@ fn climb(job: &mut Job, expected: &[f64], first: Option<&Found>) -> Result<Endin
         }
     }
     Ok((last, None))
+}
+
+/// The numbers of waves of the stages, from `first` on.
+fn counts(plan: &Plan, first: usize) -> impl Iterator<Item = usize> {
+    let most = (MOST_WEIGHTS / plan.form.outputs.len()).min(if plan.form.dimension == 1 {
+        MOST_ON_A_LINE
+    } else {
+        usize::MAX
+    });
+    std::iter::successors(Some(first), |count| Some((count * 3 / 2).next_multiple_of(8)))
+        .take_while(move |&count| count <= most)
+}
+
+/// The fewest waves that resolve the rough solution of an initial-value problem, drawn along it.
+fn follow_trajectory(job: &Job, rng: &mut Rng) -> Result<Option<Network>, Error> {
+    for count in
+        counts(job.plan, FIRST_WAVES[0]).take_while(|&count| count <= MOST_ALONG_TRAJECTORY)
+    {
+        let layer = added(job, None, &job.plan.scales.wave_numbers, 0..count, rng)?;
+        match start::on_trajectory(job.plan, &layer, &points(job.plan, count, rng)?) {
+            Some((layer, distance)) if distance < ON_TRAJECTORY => return Ok(Some(layer)),
+            _ if job.observe(0, f64::NAN).is_break() => break,
+            _ => {}
+        }
+    }
+    Ok(None)
 }
 
 fn width(network: &Network) -> usize {
@@ -151,6 +189,8 @@ pub(super) fn added(
 
 /// Enough for this many waves.
 pub(super) fn points(plan: &Plan, waves: usize, rng: &mut Rng) -> Result<Collocation, Error> {
+    // Only some of the points go to a layer, and all the waves do.
+    let waves = if initial_layer(&plan.scales).is_some() { 3 * waves } else { waves };
     let spread = Spread::even(&plan.problem, &plan.scales, (5 * waves / 2).max(256));
     Ok(Spread { crowding: CROWDING, ..spread }.draw(&plan.problem, rng)?)
 }
@@ -173,9 +213,9 @@ fn fit(
         });
     }
     let weights = [&network.weights[..], &constants].concat();
-    let mut newton = Newton { objective, shape: &network.shape, weights, is_linear };
+    let mut newton = Newton { objective, shape: &network.shape, weights, is_linear, goal };
     newton.objective.weigh_data(*data_weight);
-    let stop = newton.settle(job, goal, *data_weight / 3.0).break_value();
+    let stop = newton.settle(job, *data_weight / 3.0).break_value();
     *data_weight = newton.objective.data_weight();
     let (loss, constants) =
         (newton.misfit().model.powi(2), newton.weights.split_off(network.weights.len()));
