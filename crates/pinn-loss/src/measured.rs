@@ -54,7 +54,7 @@ impl<T: Real> Objective<T> {
     pub fn weigh_data(&mut self, weight: f64) {
         let factor = T::of(weight / std::mem::replace(&mut self.data_weight, weight));
         for set in self.sets.iter().filter(|set| set.is_measured) {
-            self.weights[set.rows.clone()].iter_mut().for_each(|weight| *weight = *weight * factor);
+            self.weights[set.rows.clone()].iter_mut().for_each(|weight| *weight *= factor);
         }
     }
 }
