@@ -9,7 +9,7 @@ const ZERO_START: &[&str] = &["u = 0 on boundary", "u(t=0) = 0"];
 
 /// `sharp` may have been rounded in its sixth digit.
 #[track_caller]
-fn assert_near(found: f64, sharp: f64, slack: f64) {
+pub(super) fn assert_near(found: f64, sharp: f64, slack: f64) {
     assert!(
         (0.999_99 * sharp..=(1.000_01 + slack) * sharp).contains(&found),
         "{found} for {sharp}"
@@ -17,7 +17,13 @@ fn assert_near(found: f64, sharp: f64, slack: f64) {
 }
 
 #[track_caller]
-fn assert_constant(equation: &str, domain: &str, conditions: &[&str], sharp: f64, slack: f64) {
+pub(super) fn assert_constant(
+    equation: &str,
+    domain: &str,
+    conditions: &[&str],
+    sharp: f64,
+    slack: f64,
+) {
     assert_near(bound(problem(equation, domain, conditions), "0").constant, sharp, slack);
 }
 

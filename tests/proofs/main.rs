@@ -1,7 +1,9 @@
 //! Rigorous bounds on the error: their constants, their soundness, and the ways to fool them.
 
+mod burgers;
 mod constants;
 mod manufactured;
+mod ordinary;
 mod solved;
 mod traps;
 

@@ -45,7 +45,7 @@ fn manufactured(&(operator, domain, conditions): &Kind, solution: &str) -> Probl
 }
 
 /// The sampled error is at most the true one, and on so fine a grid within a few percent of it.
-fn assert_encloses(check: &Check) -> Result<(), TestCaseError> {
+pub(super) fn assert_encloses(check: &Check) -> Result<(), TestCaseError> {
     let (bound, error) = (check.bound.as_ref(), check.error.as_ref().unwrap().worst.max);
     let upper = bound.and_then(|bound| bound.upper);
     prop_assert!(upper.is_some_and(|upper| error <= upper + 1e-14), "{check}");
@@ -53,7 +53,7 @@ fn assert_encloses(check: &Check) -> Result<(), TestCaseError> {
     Ok(())
 }
 
-fn config(cases: u32) -> ProptestConfig {
+pub(super) fn config(cases: u32) -> ProptestConfig {
     ProptestConfig {
         cases,
         rng_seed: RngSeed::Fixed(6),

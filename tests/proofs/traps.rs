@@ -11,7 +11,7 @@ const ENDS: &[&str] = &["u(0) = 0", "u(1) = 0"];
 
 /// The problem has no solution, or several, or none that depends continuously on its data.
 #[track_caller]
-fn assert_no_proof(problem: ProblemBuilder, trial: &str) {
+pub(super) fn assert_no_proof(problem: ProblemBuilder, trial: &str) {
     let check = check(problem.absolute_tolerance(1e3), trial);
     assert!(check.bound.as_ref().is_none_or(|bound| bound.upper.is_none()), "{check}");
     assert!(check.verdict != Verdict::Proved && check.unproved.is_some(), "{check}");
@@ -19,7 +19,7 @@ fn assert_no_proof(problem: ProblemBuilder, trial: &str) {
 
 /// A refusal of the problem or the trial function serves too.
 #[track_caller]
-fn assert_covers(problem: ProblemBuilder, trial: &str, error: f64) {
+pub(super) fn assert_covers(problem: ProblemBuilder, trial: &str, error: f64) {
     let Ok(problem) = problem.absolute_tolerance(0.99 * error).build() else { return };
     let Ok(check) = Solution::from_formulas(&problem, &[trial]).unwrap().check() else { return };
     assert!(

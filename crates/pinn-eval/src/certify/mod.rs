@@ -3,6 +3,7 @@
 //! They hold for the expressions as they are written and for networks in exact arithmetic.
 
 mod cases;
+mod cells;
 mod functions;
 mod residuals;
 mod sheet;

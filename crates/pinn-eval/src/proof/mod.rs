@@ -71,7 +71,8 @@ pub(crate) struct Enclosed {
 /// none does.
 pub fn applicable_rule(problem: &Problem) -> Result<Statement, String> {
     let prover = Prover::new(problem.clone())?;
-    Ok(prover.rules[prover.rules.len() - 1].statement())
+    let usual = prover.rules.iter().rfind(|rule| !rule.is_last_resort());
+    Ok(usual.unwrap_or(&prover.rules[0]).statement())
 }
 
 impl Prover {
@@ -110,8 +111,8 @@ impl Prover {
         scales: &[f64],
     ) -> Result<Argument, Refusal> {
         let promise = |argument: &Argument| argument.inequality.bounds(sizes)[0];
-        let with_rule = |(index, rule): (usize, &Box<dyn Rule>)| {
-            let inequality = in_fitting_tube(&**rule, case, sizes, scales)?;
+        let mut with_rule = |index, rule: &dyn Rule| {
+            let inequality = in_fitting_tube(rule, case, sizes, scales)?;
             Ok(Argument { rule: index, statement: rule.statement(), inequality })
         };
         let better =
@@ -123,7 +124,13 @@ impl Prover {
                 (Ok(best), _) => Ok(best),
                 (Err(_), next) => next,
             };
-        self.rules.iter().enumerate().map(with_rule).fold(Err(Refusal::new()), better)
+        let mut best = Err(Refusal::new());
+        for (index, rule) in self.rules.iter().enumerate() {
+            if best.is_err() || !rule.is_last_resort() {
+                best = better(best, with_rule(index, &**rule));
+            }
+        }
+        best
     }
 
     /// By field, a bound on the error of the trial function of `case`. `certified` are the largest
@@ -150,7 +157,7 @@ impl Prover {
         if !argument.inequality.admits(&bounds) {
             bounds.fill(f64::INFINITY);
         }
-        if let Some(sharper) = self.rules[argument.rule].sharpen(case, &sizes) {
+        if let Some(sharper) = self.rules[argument.rule].sharpen(case, &sizes, goal) {
             bounds.iter_mut().zip(sharper).for_each(|(bound, sharper)| *bound = bound.min(sharper));
         }
         let with_lift = |((&plain, lifted), bound): ((_, _), f64)| {

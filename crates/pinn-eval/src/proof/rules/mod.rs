@@ -4,20 +4,24 @@
 mod advection;
 mod barrier;
 mod beam;
+mod burgers;
 mod damped;
 mod helmholtz;
+mod ordinary;
 mod poisson;
 mod two_point;
 mod wave;
 
 use std::fmt::Debug;
 
+use ordinary::System;
 use pinn_problem::Problem;
 
 use super::form::Form;
 use super::inequality::Inequality;
 use super::second_order::SecondOrder;
 use super::{Case, Facts, Refusal};
+use crate::Goal;
 
 /// A rule in words.
 #[derive(Clone, Debug, PartialEq)]
@@ -43,13 +47,19 @@ pub(crate) trait Rule: Debug + Send + Sync {
     fn inequality(&self, case: &mut Case, tube: &[f64]) -> Result<Inequality, Refusal>;
 
     /// By field, a bound that is better than the inequality's, from other norms of the residuals.
-    fn sharpen(&self, _case: &mut Case, _sizes: &[f64]) -> Option<Vec<f64>> {
+    /// `goal` gives the effort, and a part of the bound that is too small to matter.
+    fn sharpen(&self, _case: &mut Case, _sizes: &[f64], _goal: Goal) -> Option<Vec<f64>> {
         None
     }
 
     /// Whether no later rule could do much better.
     fn is_sharp(&self) -> bool {
         true
+    }
+
+    /// Whether it is tried only if every earlier rule has failed.
+    fn is_last_resort(&self) -> bool {
+        false
     }
 }
 
@@ -91,7 +101,8 @@ const OF_SECOND_ORDER: &[Recognise<SecondOrder>] = &[
     barrier::recognise,
 ];
 const OF_ONE_EQUATION: &[Recognise<Form>] =
-    &[advection::recognise, beam::recognise, wave::recognise];
+    &[advection::recognise, beam::recognise, wave::recognise, burgers::recognise];
+const OF_ONE_COORDINATE: &[Recognise<System>] = &[ordinary::recognise];
 
 /// The rules that apply to `problem`, the cheapest first, or why none does.
 pub(crate) fn recognise(
@@ -103,8 +114,14 @@ pub(crate) fn recognise(
     let mut rules = Vec::new();
     add(&mut rules, facts, OF_SECOND_ORDER, &second_order);
     add(&mut rules, facts, OF_ONE_EQUATION, &form);
-    match second_order {
-        Err(refusal) if rules.is_empty() => Err(refusal),
+    let mut refusal = second_order.err();
+    if problem.domain().dimension() == 1 {
+        let system = System::of(facts, problem);
+        add(&mut rules, facts, OF_ONE_COORDINATE, &system);
+        refusal = system.err();
+    }
+    match refusal {
+        Some(refusal) if rules.is_empty() => Err(refusal),
         _ => Ok(rules),
     }
 }
