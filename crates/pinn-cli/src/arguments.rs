@@ -131,6 +131,9 @@ pub struct Stats {
     /// Expect this many seeds, counting from 0 [default: those between the first and the last]
     #[arg(long, value_name = "COUNT")]
     pub seeds: Option<u64>,
+    /// Also write a page with the pictures
+    #[arg(long, value_name = "FILE.html")]
+    pub report: Option<PathBuf>,
     #[command(flatten)]
     pub format: Format,
 }

@@ -48,6 +48,7 @@ pub const PREDICT: &str = "Examples:
 pub const STATS: &str = "Examples:
   pinn stats study                              # all that was saved there
   pinn stats study --seeds 10                   # name those of seeds 0 to 9 that are missing
+  pinn stats study --report study.html          # and a page with the pictures
   pinn stats study runs --json                  # a group for each problem and its settings";
 
 pub const EXPLAIN: &str = "Examples:

@@ -97,6 +97,15 @@ fn solve(arguments: arguments::Solve) -> Result<Status, Error> {
     if arguments.format.json || !all_failed {
         print(&outcome, &arguments.format)?;
     }
+    // The runs are saved, so a page that cannot be written is no reason to fail.
+    match outcome.save_report() {
+        Ok(Some(path)) if !arguments.format.json => {
+            let label = if outcome.runs.len() == 1 { "report " } else { "report      " };
+            to_standard_output(writeln!(io::stdout(), "  {label} {}", path.display()))?;
+        }
+        Ok(_) => {}
+        Err(error) => tell(format_args!("warning: {error}")),
+    }
     for (seed, error) in &failures {
         tell(format_args!("error: seed {seed}: {error}"));
     }
@@ -135,6 +144,7 @@ fn predict(arguments: arguments::Predict) -> Result<Status, Error> {
 fn stats(arguments: arguments::Stats) -> Result<Status, Error> {
     let survey = pinn::stats(&arguments.folders, arguments.seeds)?;
     print(&survey, &arguments.format)?;
+    arguments.report.map_or(Ok(()), |path| survey.save_report(path))?;
     let has_failed = survey.runs().any(|run| run.failure().is_some());
     Ok(if has_failed || survey.groups.is_empty() || !survey.damaged.is_empty() {
         Status::Failure

@@ -21,12 +21,14 @@
 pub mod candle;
 mod error;
 mod explain;
+mod history;
 mod import;
 mod memory;
 mod model;
 mod plan;
 mod predict;
 mod record;
+mod report;
 mod solution;
 mod solve;
 mod stats;
@@ -36,6 +38,7 @@ mod summary;
 
 pub use error::Error;
 pub use explain::{Explanation, explain};
+pub use history::History;
 pub use import::Architecture;
 pub use pinn_eval::{
     Bound, Check, Constants, DataMisfit, Expectation, Fit, Fitted, Losses, Short, Spread,

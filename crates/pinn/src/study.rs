@@ -14,7 +14,7 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use crate::plan::Plan;
 use crate::solve::{self, Observer};
 use crate::store::{self, Claim};
-use crate::{Error, Progress, Record, Solution, memory};
+use crate::{Error, History, Progress, Record, Solution, memory};
 
 /// The most seeds in one study.
 pub(crate) const MAX_SEEDS: u64 = 100_000;
@@ -49,6 +49,8 @@ pub struct Run {
     pub path: Option<PathBuf>,
     /// The network, if training ended well.
     pub solution: Option<Solution>,
+    /// The loss as training went. It is not saved.
+    pub history: History,
     /// Its check, if one was asked for and could be made.
     pub check: Option<Check>,
     /// Why it was not trained, checked or saved.
@@ -143,7 +145,14 @@ impl<'a> Study<'a> {
 
     fn run_seed(&self, plan: &Plan, seed: u64, folder: Option<&Path>) -> Run {
         let path = folder.map(|folder| run_path(folder, seed));
-        let mut run = Run { seed, path, solution: None, check: None, failure: None };
+        let mut run = Run {
+            seed,
+            path,
+            solution: None,
+            history: History::default(),
+            check: None,
+            failure: None,
+        };
         if let Err(error) = self.fill_and_save(plan, &mut run) {
             (run.path, run.failure) = (None, Some(error));
         }
@@ -154,7 +163,12 @@ impl<'a> Study<'a> {
     fn fill_and_save(&self, plan: &Plan, run: &mut Run) -> Result<(), Error> {
         let may_replace = matches!(self.destination, Some(Destination::Replace(_)));
         let claim = run.path.as_ref().map(|path| Claim::new(path, may_replace)).transpose()?;
-        match solve::run(plan, run.seed, self.observer) {
+        let history = Mutex::new(&mut run.history);
+        let solved = solve::run(plan, run.seed, &|progress| {
+            history.lock().unwrap_or_else(PoisonError::into_inner).note(progress);
+            (self.observer)(progress)
+        });
+        match solved {
             Ok(solution) => {
                 match self.check.then(|| solution.check()).transpose() {
                     Ok(check) => run.check = check,

@@ -6,6 +6,7 @@ mod loss;
 mod mangled;
 mod predict;
 mod reference;
+mod report;
 mod runs;
 mod saved_earlier;
 mod spellings;

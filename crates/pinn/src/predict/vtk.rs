@@ -10,6 +10,7 @@ use tempfile::SpooledTempFile;
 use super::mesh::Mesh;
 use super::source::{Source, spool};
 use super::{Prediction, write_numbers};
+use crate::report::escaped;
 
 const SPACE: usize = 3;
 /// VTK's numbers for a vertex, a line, a quadrilateral and a hexahedron.
@@ -169,11 +170,7 @@ fn xml_head(points: usize, cells: usize, names: &[String], sizes: &[usize]) -> S
             r#"<DataArray type="{kind}" Name="{name}"{more} format="appended" offset="{offset}"/>"#
         )
     };
-    // The language has no other character that XML reserves.
-    let names: Vec<String> = names
-        .iter()
-        .map(|name| name.replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;"))
-        .collect();
+    let names: Vec<String> = names.iter().map(|name| escaped(name)).collect();
     let positions = array(0, "Float64", "Points", r#" NumberOfComponents="3""#);
     let topology = [(1, "Int32", "connectivity"), (2, "Int32", "offsets"), (3, "UInt8", "types")]
         .map(|(block, kind, name)| array(block, kind, name, ""))

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Group, Survey};
+use super::{Group, LeftOut, Survey};
 use crate::summary::Table;
 
 impl fmt::Display for Survey {
@@ -17,19 +17,23 @@ impl fmt::Display for Survey {
             }
             write!(f, "{group}")?;
         }
-        let left_out = [
+        let left_out = self.left_out();
+        let gap = if self.groups.len() > 1 && !left_out.is_empty() { "\n" } else { "" };
+        write!(f, "{gap}{left_out}")
+    }
+}
+
+impl Survey {
+    /// A line for each run that does not count, each after a line break.
+    pub(crate) fn left_out(&self) -> String {
+        let kinds = [
             ("unfinished", &self.unfinished),
             ("damaged", &self.damaged),
             ("repeated", &self.repeated),
         ];
-        if self.groups.len() > 1 && left_out.iter().any(|(_, runs)| !runs.is_empty()) {
-            writeln!(f)?;
-        }
-        for (label, runs) in left_out {
-            runs.iter()
-                .try_for_each(|run| write!(f, "\n  {label:11}  {}: {}", run.path, run.cause))?;
-        }
-        Ok(())
+        let line =
+            |label: &str, run: &LeftOut| format!("\n  {label:11}  {}: {}", run.path, run.cause);
+        kinds.iter().flat_map(|(label, runs)| runs.iter().map(|run| line(label, run))).collect()
     }
 }
 
