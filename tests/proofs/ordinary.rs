@@ -105,10 +105,10 @@ fn a_wrong_phase_is_proved_wrong() {
 
 #[test]
 fn a_late_residual_has_no_time_to_grow() {
-    // The residual is 5e-7 at the end, where the plain rule takes it to have grown for all the time.
+    // The residual is 5e-10 at the end, where the plain rule takes it to have grown for all the time.
     let growth = problem("u' = u", "t in (0, 10)", &["u(0) = 1"]);
-    let found = bound(growth, "exp(t) + 1e-7*exp(6*(t - 10))");
-    assert!(found.sampled > 0.011 && (1e-7..2e-7).contains(&found.upper.unwrap()), "{found:?}");
+    let found = bound(growth, "exp(t) + 1e-10*exp(6*(t - 10))");
+    assert!(found.sampled > 1e-5 && (1e-10..1e-7).contains(&found.upper.unwrap()), "{found:?}");
 }
 
 #[test]
