@@ -17,14 +17,13 @@ use pinn_geometry::Points;
 use pinn_loss::{Collocation, NotFinite, describe_point};
 use pinn_net::Trial;
 use pinn_problem::{Problem, Tolerance};
-use pinn_symbolic::TrialForm;
 
 pub use self::expect::Expectation;
 use self::proof::Proof;
 use crate::probes::{GRID_POINTS, Probes};
 use crate::proof::{Prover, Refusal};
 use crate::{
-    Check, CheckError, Corrector, Estimate, FieldEstimate, Fit, Residual, largest, verdict,
+    Basis, Check, CheckError, Corrector, Estimate, FieldEstimate, Fit, Residual, largest, verdict,
 };
 
 /// A field that is within this many estimated errors of zero may be zero.
@@ -34,8 +33,8 @@ const VANISHING: f64 = 3.0;
 #[derive(Debug)]
 pub struct Checker<'a> {
     problem: &'a Problem,
-    /// Made on first use, with the form of a rival.
-    prover: OnceLock<Result<(Prover, TrialForm), Refusal>>,
+    /// Made on first use, with the bases of a rival.
+    prover: OnceLock<Result<(Prover, Vec<Basis>), Refusal>>,
     interior: Probes,
     conditions: Vec<Probes>,
     periodic: Vec<Points>,

@@ -87,11 +87,10 @@ impl Features {
         let shape = Shape::new(dimension, &[count], form.outputs.len())?;
         let mut weights = vec![0.0; shape.weight_count()];
         for wave in 0..count {
-            let direction: Vec<f64> = (0..dimension).map(|_| rng.normal()).collect();
-            let length = direction.iter().map(|x| x * x).sum::<f64>().sqrt();
+            let direction = random_direction(dimension, rng);
             let share = radius(waves.start + wave + 1, dimension) / longest;
             for axis in 0..dimension {
-                weights[axis * count + wave] = reach[axis] * share * direction[axis] / length;
+                weights[axis * count + wave] = reach[axis] * share * direction[axis];
             }
             weights[dimension * count + wave] = TAU * rng.uniform();
         }
@@ -99,9 +98,16 @@ impl Features {
     }
 }
 
+/// A unit vector.
+pub(crate) fn random_direction(dimension: usize, rng: &mut Rng) -> Vec<f64> {
+    let direction: Vec<f64> = (0..dimension).map(|_| rng.normal()).collect();
+    let length = direction.iter().map(|x| x * x).sum::<f64>().sqrt();
+    direction.iter().map(|x| x / length).collect()
+}
+
 /// The highest wave number that `count` waves can cover without gaps. They are as many as the
 /// polynomials of some degree, which resolve wave numbers somewhat below that degree.
-fn radius(count: usize, dimension: usize) -> f64 {
+pub(crate) fn radius(count: usize, dimension: usize) -> f64 {
     let ln_polynomials =
         |degree: f64| (1..=dimension).map(|i| (1.0 + degree / i as f64).ln()).sum::<f64>();
     let (mut low, mut high) = (0.0, count as f64 + 1.0);

@@ -3,6 +3,7 @@
 //! [`Checker::estimate`] never looks at the exact solution, so it may decide when training stops.
 //! [`Checker::check`] adds the comparison with it, and gives the verdict.
 
+mod basis;
 mod bound;
 mod certify;
 mod checker;
@@ -18,6 +19,7 @@ mod report;
 mod statistics;
 mod verdict;
 
+pub use basis::{Basis, layer_depth};
 pub use bound::{Bound, FieldBound};
 pub use certify::{Certifier, Goal, Supremum, certified_maxima};
 pub use checker::{Checker, Estimated, Expectation};

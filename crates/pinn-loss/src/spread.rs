@@ -2,14 +2,16 @@
 
 use std::f64::consts::PI;
 
-use pinn_geometry::{Place, Points, Rng, Sampler, count_on_each_face};
-use pinn_problem::{Layer, Periodic, Problem, Scales};
+use pinn_geometry::{Corner, Place, Points, Rng, Sampler, count_on_each_face};
+use pinn_problem::{Condition, Layer, Periodic, Problem, Scales};
 
 use crate::{Collocation, LossError};
 
 /// Faces together get at most this share of the interior's count, but each at least a few points.
 const MOST_ON_FACES: f64 = 1.5;
 const LEAST_ON_A_FACE: usize = 8;
+/// The points that go to corners, as a share of the others inside.
+const AT_CORNERS: f64 = 0.6;
 /// At the greatest crowding, this share of the interior points is drawn near the boundary of a shape.
 const NEAR_SHAPES: f64 = 0.5;
 
@@ -30,6 +32,8 @@ pub struct Spread<'a> {
     pub horizon: f64,
     /// Where some of the interior points go instead.
     pub layers: &'a [Layer],
+    /// Where further points go, down to this share of the domain around each corner.
+    pub corners: (&'a [Corner], f64),
 }
 
 impl<'a> Spread<'a> {
@@ -41,6 +45,7 @@ impl<'a> Spread<'a> {
             crowding: 0.0,
             horizon: 1.0,
             layers: &scales.layers,
+            corners: (&[], 1.0),
         }
     }
 
@@ -64,10 +69,21 @@ impl<'a> Spread<'a> {
         self.layers
             .iter()
             .for_each(|layer| interior.extend(&layer_points(problem, layer, in_layers, rng)));
+        let (domain, (corners, least)) = (problem.domain(), self.corners);
+        for corner in corners {
+            let count = (AT_CORNERS * self.interior as f64) as usize / corners.len();
+            let points = domain.sample(count, Sampler::LowDiscrepancy, rng);
+            interior.extend(&corner.draw_in(&points, domain, None, least, rng));
+        }
         let (count, seed) = (self.on_face, rng.below(usize::MAX) as u64);
-        let sets = problem.conditions().iter().map(|condition| {
-            let points = condition.place.sample_each_face(count, seed);
-            if condition.place.is_whole() { self.warp(problem, points) } else { points }
+        let sets = problem.conditions().iter().map(|Condition { place, .. }| {
+            let even = place.sample_each_face(count, seed);
+            let mut points =
+                if place.is_whole() { self.warp(problem, even.clone()) } else { even.clone() };
+            for corner in corners {
+                points.extend(&corner.draw_in(&even, domain, Some(place), least, rng));
+            }
+            points
         });
         let places: Vec<&Place> = problem.conditions().iter().map(|c| &c.place).collect();
         let total = count_on_each_face(&places, count);

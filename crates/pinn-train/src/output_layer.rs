@@ -14,12 +14,15 @@ use crate::normal::{Columns, Gram};
 const SHIFT: f64 = 1e-12;
 const LEAST_SECOND_SHIFT: f64 = 1e-15;
 const MOST_SECOND_SHIFT: f64 = 1e-6;
+const REFINEMENTS: usize = 2;
 
 /// The linearised least-squares problem in a network's output weights and any constants, factored.
 #[derive(Debug)]
 pub struct OutputLayer {
     first: Cholesky,
     second: Cholesky,
+    /// How many of the weights, which are the last, the factors are for.
+    free: usize,
     /// All the weights, with the output layer at its optimum.
     fitted: Vec<f64>,
 }
@@ -87,6 +90,7 @@ impl OutputLayer {
         solution.iter().all(|weight| weight.is_finite()).then(|| Self {
             first,
             second,
+            free: output.len(),
             fitted: [hidden, &solution[..free], &output[free..]].concat(),
         })
     }
@@ -94,6 +98,26 @@ impl OutputLayer {
     /// The network's weights with the output layer that minimises the linearised loss.
     pub fn fitted(self) -> Vec<f64> {
         self.fitted
+    }
+
+    /// The same, less what rounding in the factors left: those of a good basis lose six digits.
+    pub fn refined(self, objective: &mut Objective<f64>) -> Vec<f64> {
+        let (mut weights, mut loss) = (self.fitted.clone(), objective.loss(&self.fitted));
+        for _ in 0..REFINEMENTS {
+            let mut squares = objective.squares();
+            let terms = squares.terms();
+            let mut step = squares.pull_back(&weights, &terms);
+            let first = step.len() - self.free;
+            step[..first].fill(0.0);
+            self.solve(&mut step[first..]);
+            let moved: Vec<f64> =
+                weights.iter().zip(step).map(|(weight, step)| weight - step).collect();
+            match objective.loss(&moved) {
+                less if less < 0.5 * loss => (weights, loss) = (moved, less),
+                _ => break,
+            }
+        }
+        weights
     }
 
     /// Multiplies `vector` by the inverse of the Gram matrix with its ridge.

@@ -7,13 +7,13 @@ use pinn_expr::Expr;
 use pinn_interval::Interval;
 use pinn_net::Trial;
 use pinn_problem::{Problem, Tolerance};
-use pinn_symbolic::TrialForm;
 
 use super::prospect::{MOST_AXES, Prospect};
 use super::{Checker, Estimated};
-use crate::features::wave_form;
 use crate::proof::{Argument, Enclosed, Prover, RESIDUAL_GAP, Refusal};
-use crate::{Bound, Certifier, CheckError, FieldBound, Goal, Supremum, certified_maxima, largest};
+use crate::{
+    Basis, Bound, Certifier, CheckError, FieldBound, Goal, Supremum, certified_maxima, largest,
+};
 
 /// The budget, unless the problem sets one.
 const SECONDS: f64 = 30.0;
@@ -80,14 +80,14 @@ impl Clock {
 }
 
 impl Checker<'_> {
-    /// With the form of a rival, whose formulas its graph holds.
-    pub(super) fn prover(&self) -> Result<(&Prover, &TrialForm), Refusal> {
+    /// With the bases of a rival, whose formulas its graph holds.
+    pub(super) fn prover(&self) -> Result<(&Prover, &[Basis]), Refusal> {
         let prover = self.prover.get_or_init(|| {
             let mut problem = self.problem.clone();
-            let form = wave_form(&mut problem, self.corrector.scales());
-            Ok((Prover::new(problem)?, form))
+            let bases = Basis::all(&mut problem, self.corrector.scales());
+            Ok((Prover::new(problem)?, bases))
         });
-        prover.as_ref().map(|(prover, form)| (prover, form)).map_err(Clone::clone)
+        prover.as_ref().map(|(prover, bases)| (prover, &bases[..])).map_err(Clone::clone)
     }
 
     pub(super) fn prove(&self, trial: &Trial, estimated: &Estimated) -> Result<Proof, CheckError> {

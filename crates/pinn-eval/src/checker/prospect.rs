@@ -78,12 +78,13 @@ impl Checker<'_> {
         estimated: &Estimated,
         deadline: Option<Instant>,
     ) -> Result<Prospect, CheckError> {
-        let (prover, form) = match (&estimated.prospect, self.prover()) {
+        let (prover, bases) = match (&estimated.prospect, self.prover()) {
             (Some(known), _) => return Ok(known.clone()),
             (None, Err(refusal)) => return Ok(Prospect { own: Err(refusal), rival: None }),
             (None, Ok(prover)) => prover,
         };
-        let sizes = &self.corrector.scales().sizes;
+        let (sizes, dimension) =
+            (&self.corrector.scales().sizes, self.problem.domain().dimension());
         let own = prover.argue(&mut prover.case(trial, deadline), &estimated.sampled_max, sizes);
         let share =
             |errors: &[f64]| largest(errors.iter().zip(sizes).map(|(error, size)| error / size));
@@ -95,15 +96,15 @@ impl Checker<'_> {
                 share(&estimated.allowed),
             );
             let is_settled =
-                bound <= NEARLY_SHARP * error && bound <= ROOM * allowed && form.dimension > 1;
+                bound <= NEARLY_SHARP * error && bound <= ROOM * allowed && dimension > 1;
             bound > ROUNDING && !is_settled
         });
-        if !may_gain || form.dimension > MOST_AXES {
+        if !may_gain || dimension > MOST_AXES {
             return Ok(Prospect { own, rival: None });
         }
         let quest = Quest {
             problem: prover.problem(),
-            form,
+            bases,
             trial,
             factors: self.factors(own.as_ref().ok()),
             error: if error > ROUNDING { error.min(1e-3) } else { 1e-10 },

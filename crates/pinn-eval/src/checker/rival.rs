@@ -4,17 +4,17 @@
 
 use std::time::Instant;
 
-use pinn_geometry::Rng;
-use pinn_loss::{CROWDING, Objective, Programs, RowWeights, Spread, Weight};
+use pinn_geometry::{Points, Rng};
+use pinn_loss::{LossError, Objective, Programs, RowWeights, Weight};
 use pinn_net::{Network, Trial};
 use pinn_problem::Problem;
-use pinn_symbolic::TrialForm;
 use pinn_train::OutputLayer;
 
+use super::estimate::sine_width;
 use super::{Checker, Subject};
 use crate::probes::STREAM;
 use crate::proof::{Design, with_outputs};
-use crate::{CheckError, largest};
+use crate::{Basis, CheckError, largest};
 
 /// The waves of the first stage and of the last: on a line, and in more dimensions.
 const FIRST_WAVES: [usize; 2] = [32, 96];
@@ -29,8 +29,10 @@ const SERVES: f64 = 4.0;
 pub(super) const ROOM: f64 = 0.8;
 /// A bound this near to the fields' size says that the waves have not begun to converge.
 const UNRESOLVED: f64 = 0.03;
-/// The ridge on the output weights, as a share of the accuracy that is sought.
-const RIDGE: f64 = 1e-3;
+/// The ridge on the output weights, as a share of the trial function's error.
+const RIDGE: f64 = 2e-5;
+/// A bound this small that stalls is held up by rounding.
+const NOISE: f64 = 1e-11;
 const NEWTON_STEPS: usize = 8;
 
 /// A solution that is better than the trial function, as far as samples tell.
@@ -39,15 +41,32 @@ pub(super) struct Rival {
     pub trial: Trial,
     /// By row, its largest sampled residual.
     pub sizes: Vec<f64>,
+    /// About what the rule makes of those, as a share of the fields' sizes.
+    bound: f64,
     /// By field, its largest sampled distance from the trial function.
     pub distances: Vec<f64>,
 }
 
+impl Rival {
+    /// As a share of the fields' `sizes`.
+    fn distance(&self, sizes: &[f64]) -> f64 {
+        largest(self.distances.iter().zip(sizes).map(|(distance, size)| distance / size))
+    }
+
+    /// Whether it can show that the error is within what is `allowed`, or that it is not.
+    fn decides(&self, sizes: &[f64], allowed: &[f64]) -> bool {
+        let fields = || self.distances.iter().zip(sizes).zip(allowed);
+        fields().all(|((distance, size), allowed)| distance + self.bound * size <= ROOM * allowed)
+            || fields()
+                .any(|((distance, size), allowed)| distance - self.bound * size > allowed / ROOM)
+    }
+}
+
 /// What a rival is sought for. All but `allowed` are shares of the fields' sizes.
 pub(super) struct Quest<'a> {
-    /// Its graph holds `form`.
+    /// Its graph holds the formulas of `bases`.
     pub problem: &'a Problem,
-    pub form: &'a TrialForm,
+    pub bases: &'a [Basis],
     pub trial: &'a Trial,
     /// By row, about the error that a residual of 1 may cause.
     pub factors: Vec<f64>,
@@ -59,72 +78,92 @@ pub(super) struct Quest<'a> {
 }
 
 impl Checker<'_> {
-    /// The best of ever larger layers, for as long as they pay.
+    /// The best of ever larger layers in ever richer bases, for as long as they pay.
     pub(super) fn rival(&self, quest: &Quest) -> Result<Option<Rival>, CheckError> {
-        let (kind, sizes) = (usize::from(quest.form.dimension > 1), &self.corrector.scales().sizes);
-        let own_waves = match quest.trial {
-            Trial::Network(network) => super::estimate::sine_width(network).unwrap_or(0),
-            Trial::Formulas { .. } => 0,
-        };
-        let (programs, mut rng) = (Programs::new(quest.problem, quest.form)?, Rng::new(3, STREAM));
+        let (own_waves, own_inputs) = match quest.trial {
+            Trial::Network(network) => {
+                sine_width(network).map(|waves| (waves, network.shape.inputs()))
+            }
+            Trial::Formulas { .. } => None,
+        }
+        .unwrap_or_default();
+        let own = quest.bases.iter().position(|basis| basis.form.inputs.len() == own_inputs);
+        let (mut best, mut first) = (None, own_waves * 8 / 5);
+        for basis in &quest.bases[own.unwrap_or(0)..] {
+            let is_near = best.as_ref().is_some_and(|best: &Rival| best.bound < UNRESOLVED);
+            let may_help = best.is_none() && own.is_some()
+                || is_near
+                || self.corrector.is_linear()
+                || !basis.has_corners();
+            if may_help && self.climb(quest, basis, std::mem::take(&mut first), &mut best)? {
+                break;
+            }
+        }
+        Ok(best)
+    }
+
+    /// Tries layers of at least `first` waves, and keeps the `best`. True if no more are needed.
+    fn climb(
+        &self,
+        quest: &Quest,
+        basis: &Basis,
+        first: usize,
+        best: &mut Option<Rival>,
+    ) -> Result<bool, CheckError> {
+        let (kind, sizes) = (usize::from(basis.form.dimension > 1), &self.corrector.scales().sizes);
+        let (programs, mut rng) = (Programs::new(quest.problem, &basis.form)?, Rng::new(3, STREAM));
         let (most, values) =
             (MOST_WEIGHTS[kind] / sizes.len(), self.values(quest.trial, &self.interior.points)?);
         let more =
             |count: &usize| (*count < most).then(|| (count * 8 / 5).next_multiple_of(8).min(most));
-        let (mut best, mut last) = (None::<(f64, Rival)>, f64::INFINITY);
-        for count in
-            std::iter::successors(Some(FIRST_WAVES[kind].max(own_waves * 8 / 5).min(most)), more)
-        {
-            let rival = self.stage(quest, &programs, count, &values, &mut rng)?;
-            let bound = rival.as_ref().map_or(f64::INFINITY, |rival| {
-                rival.sizes.iter().zip(&quest.factors).map(|(size, factor)| size * factor).sum()
-            });
-            let is_costly = count >= COSTLY_WAVES[kind];
-            if let Some(rival) =
-                rival.filter(|_| bound < best.as_ref().map_or(f64::INFINITY, |best| best.0))
+        let (first, mut last) =
+            (first.max(FIRST_WAVES[kind]).max(basis.least_waves()).min(most), f64::INFINITY);
+        for count in std::iter::successors(Some(first), more) {
+            let rival = self.stage(quest, (basis, &programs), count, &values, &mut rng)?;
+            let (bound, is_costly) = (
+                rival.as_ref().map_or(f64::INFINITY, |rival| rival.bound),
+                count >= COSTLY_WAVES[kind],
+            );
+            if bound < best.as_ref().map_or(f64::INFINITY, |best| best.bound) {
+                *best = rival;
+            }
+            let is_within = |share| {
+                best.as_ref().is_some_and(|best| best.bound <= share * best.distance(sizes))
+            };
+            let decides = best.as_ref().is_some_and(|best| best.decides(sizes, quest.allowed));
+            let is_late = quest.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+            if is_late
+                || is_within(TIGHT[0])
+                || decides && is_within(if is_costly { SERVES } else { TIGHT[kind] })
             {
-                let distance = largest(rival.distances.iter().zip(sizes).map(|(d, size)| d / size));
-                let of_fields = || rival.distances.iter().zip(sizes).zip(quest.allowed);
-                let decides = of_fields()
-                    .all(|((d, size), allowed)| d + bound * size <= ROOM * allowed)
-                    || of_fields().any(|((d, size), allowed)| d - bound * size > allowed / ROOM);
-                best = Some((bound, rival));
-                let wanted = if is_costly { SERVES } else { TIGHT[kind] };
-                if bound <= wanted * distance && (decides || bound <= TIGHT[0] * distance) {
-                    break;
-                }
+                return Ok(true);
             }
             let may_resolve = bound.is_finite() && bound > UNRESOLVED && kind == 0;
             let has_stalled = !may_resolve && (LEAST_GAIN * bound > last || bound.is_infinite());
-            let is_late = quest.deadline.is_some_and(|deadline| Instant::now() >= deadline);
-            if is_late || has_stalled && (is_costly || bound < 1e-11) {
-                break;
+            if has_stalled && (is_costly || bound < NOISE) {
+                return Ok(decides);
             }
             last = last.min(bound);
         }
-        Ok(best.map(|best| best.1))
+        Ok(false)
     }
 
     /// `values` are those of the trial function at the probes, by field.
     fn stage(
         &self,
         quest: &Quest,
-        programs: &Programs,
+        (basis, programs): (&Basis, &Programs),
         count: usize,
         values: &[Vec<f64>],
         rng: &mut Rng,
     ) -> Result<Option<Rival>, CheckError> {
         let (problem, scales) = (quest.problem, self.corrector.scales());
-        let waves = self.corrector.features(quest.trial, &scales.wave_numbers, 0..count, rng);
-        let mut network = Network {
-            form: quest.form.clone(),
-            ..waves.map_err(pinn_loss::LossError::from)?.network
-        };
-        let spread = Spread::even(problem, scales, (5 * count / 2).max(256));
-        let points = Spread { crowding: CROWDING, ..spread }.draw(problem, rng)?;
+        let waves = basis.waves(&self.corrector, quest.trial, &scales.wave_numbers, 0..count, rng);
+        let (mut network, points) =
+            (waves.map_err(LossError::from)?, basis.points(problem, scales, count, rng)?);
         let is_linear = self.corrector.is_linear();
         if !is_linear {
-            let Some(near) = self.imitation(quest.trial, &network, points.interior())? else {
+            let Some(near) = self.imitation(quest, &network, points.interior())? else {
                 return Ok(None);
             };
             network = near;
@@ -132,11 +171,10 @@ impl Checker<'_> {
         let weight = |factor: &f64| Weight::new(factor * factor).unwrap_or(Weight::ONE);
         let weights = RowWeights(quest.factors.iter().map(weight).collect());
         let mut objective = Objective::<f64>::new(programs, &network.shape, &points, &weights);
-        let ridge = RIDGE * TIGHT[0] * quest.error;
-        let mut loss = objective.loss(&network.weights);
+        let (mut loss, ridge) = (objective.loss(&network.weights), RIDGE * quest.error);
         for _ in 0..if is_linear { 1 } else { NEWTON_STEPS } {
             let layer = OutputLayer::new(&mut objective, &network.shape, &network.weights, ridge);
-            let Some(weights) = layer.map(OutputLayer::fitted) else { break };
+            let Some(weights) = layer.map(|layer| layer.refined(&mut objective)) else { break };
             let before = std::mem::replace(&mut loss, objective.loss(&weights));
             network.weights = weights;
             if loss > 0.5 * before {
@@ -146,8 +184,9 @@ impl Checker<'_> {
 
         let trial = Trial::Network(network);
         let subject = Subject { graph: problem.graph(), trial: &trial };
-        let sizes =
+        let sizes: Vec<f64> =
             self.residuals(subject, None, None)?.iter().map(|row| row.sampled_max).collect();
+        let bound = sizes.iter().zip(&quest.factors).map(|(size, factor)| size * factor).sum();
         let distance = |(own, other): (&Vec<f64>, Vec<f64>)| {
             largest(own.iter().zip(other).map(|(a, b)| a - b))
         };
@@ -156,19 +195,22 @@ impl Checker<'_> {
             .zip(subject.values(values.len(), &self.interior.points)?)
             .map(distance)
             .collect();
-        Ok(Some(Rival { trial, sizes, distances }))
+        Ok(Some(Rival { trial, sizes, bound, distances }))
     }
 
-    /// `waves` fitted to the values of `trial`, so that Newton's method finds the same solution.
-    /// `None` if they cannot take its shape.
+    /// `waves` fitted to the values of the trial function, so that Newton's method finds the same
+    /// solution. `None` if they cannot take its shape.
     fn imitation(
         &self,
-        trial: &Trial,
+        quest: &Quest,
         waves: &Network,
-        points: &pinn_geometry::Points,
+        points: &Points,
     ) -> Result<Option<Network>, CheckError> {
-        let (scales, design) =
-            (self.corrector.scales(), Design::of_values(waves, self.problem.domain(), points));
+        let (scales, inputs) = (self.corrector.scales(), &waves.form.inputs);
+        let evaluator =
+            quest.trial.evaluator(quest.problem.graph(), inputs).map_err(LossError::from)?;
+        let design =
+            Design::of_values(waves, &Points::from_rows(inputs.len(), evaluator.values(points)));
         let of_field = |(field, values): (usize, Vec<f64>)| {
             let scaled = |value: &f64| (value - scales.offsets[field]) / scales.sizes[field];
             let targets: Vec<f64> = values.iter().map(scaled).collect();
@@ -178,7 +220,7 @@ impl Checker<'_> {
                 .then_some(weights)
         };
         let outputs: Option<Vec<_>> =
-            self.values(trial, points)?.into_iter().enumerate().map(of_field).collect();
+            self.values(quest.trial, points)?.into_iter().enumerate().map(of_field).collect();
         Ok(outputs.map(|outputs| with_outputs(waves, &outputs)))
     }
 }

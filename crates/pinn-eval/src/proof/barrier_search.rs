@@ -38,7 +38,7 @@ pub(super) struct Barriers {
     pub wall_scales: Vec<f64>,
 }
 
-/// An operator's coefficients at some points, over its natural size.
+/// An operator at some points, over its natural size. All of it is in centred coordinates.
 struct Sampled {
     points: Points,
     derivatives: Vec<Derivative>,
@@ -84,9 +84,9 @@ pub(super) fn search(
 impl Search<'_> {
     /// The barriers among `waves`, with about their constant and how far they are from exact.
     fn with(&mut self, waves: &Network) -> Option<(f64, f64, Barriers)> {
-        let (domain, blocks) = (self.problem.domain(), self.sample(waves.shape.hidden()[0])?);
+        let blocks = self.sample(waves.shape.hidden()[0])?;
         let design_of = |block: &Sampled| {
-            Design::new(waves, domain, &block.points, &block.derivatives, &block.coefficients)
+            Design::new(waves, &block.points, &block.derivatives, &block.coefficients)
         };
         let (mut design, inside) = (design_of(&blocks[0]), blocks[0].points.len());
         let mut emphasis = vec![(inside as f64).sqrt().recip(); inside];
@@ -97,7 +97,7 @@ impl Search<'_> {
         emphasis.resize(inside + on_walls, WALL_EMPHASIS / (on_walls as f64).sqrt());
         self.join_faces(waves, &mut design, &mut emphasis);
 
-        let values = Design::of_values(waves, domain, &blocks[0].points);
+        let values = Design::of_values(waves, &blocks[0].points);
         let [first, second] = [0..inside, inside..inside + on_walls].map(|ones| {
             let targets: Vec<_> =
                 (0..emphasis.len()).map(|i| f64::from(ones.contains(&i))).collect();
@@ -150,10 +150,20 @@ impl Search<'_> {
         let (derivatives, exprs): (Vec<Derivative>, Vec<Expr>) =
             operator.coefficients.iter().map(signed).unzip();
         let mut coefficients = self.trial.evaluator(self.graph, &exprs).ok()?.values(&points);
-        let terms = coefficients.iter().zip(derivatives.iter().cycle());
-        let scale = terms.map(|(c, &d)| c.abs() * self.rate(d)).sum::<f64>() / points.len() as f64;
+        coefficients
+            .iter_mut()
+            .zip(derivatives.iter().cycle())
+            .for_each(|(c, &d)| *c *= self.rate(d));
+        let scale = coefficients.iter().map(|c| c.abs()).sum::<f64>() / points.len() as f64;
         coefficients.iter_mut().for_each(|coefficient| *coefficient /= scale);
+        let points = self.centred(points);
         scale.is_normal().then_some(Sampled { points, derivatives, coefficients, scale })
+    }
+
+    fn centred(&self, points: Points) -> Points {
+        let bounds = self.problem.domain().bounds();
+        points
+            .mapped(|axis, x| 2.0 * (x - bounds[axis].0) / (bounds[axis].1 - bounds[axis].0) - 1.0)
     }
 
     /// The size of a derivative of a function that changes by 1 over half of the domain.
@@ -165,18 +175,12 @@ impl Search<'_> {
     /// Adds the jumps of the value and the slope across each periodic axis.
     fn join_faces(&self, waves: &Network, design: &mut Design, emphasis: &mut Vec<f64>) {
         for periodic in self.problem.periodic() {
-            let points = facing_points(self.problem, periodic, waves.shape.hidden()[0], 0);
+            let points =
+                self.centred(facing_points(self.problem, periodic, waves.shape.hidden()[0], 0));
             for derivative in
                 [Derivative::VALUE].into_iter().chain(Derivative::along([periodic.axis]))
             {
-                let coefficients = vec![self.rate(derivative).recip(); points.len()];
-                let both = Design::new(
-                    waves,
-                    self.problem.domain(),
-                    &points,
-                    &[derivative],
-                    &coefficients,
-                );
+                let both = Design::new(waves, &points, &[derivative], &vec![1.0; points.len()]);
                 let (low, high) = both.entries.split_at(both.entries.len() / 2);
                 design.entries.extend(low.iter().zip(high).map(|(low, high)| high - low));
                 let count = points.len() / 2;

@@ -4,7 +4,7 @@
 use std::f64::consts::FRAC_PI_2;
 
 use pinn_expr::Derivative;
-use pinn_geometry::{Domain, Points};
+use pinn_geometry::Points;
 use pinn_net::Network;
 use pinn_train::{Gram, dot};
 use rayon::prelude::*;
@@ -20,28 +20,22 @@ pub(crate) struct Design {
 }
 
 impl Design {
-    /// At each of `points`, the sum of `derivatives` of the output of `waves`, a function of the
-    /// centred coordinates, times that point's part of `coefficients`.
+    /// At each of `inputs`, the sum of `derivatives` of the output of `waves` by its inputs, times
+    /// that point's part of `coefficients`.
     pub fn new(
         waves: &Network,
-        domain: &Domain,
-        points: &Points,
+        inputs: &Points,
         derivatives: &[Derivative],
         coefficients: &[f64],
     ) -> Self {
-        let (count, bounds) = (waves.shape.hidden()[0], domain.bounds());
-        let rate = |wave: usize, axis: usize| {
-            2.0 * waves.weights[axis * count + wave] / (bounds[axis].1 - bounds[axis].0)
-        };
-        let mut entries = vec![0.0; points.len() * (count + 1)];
+        let count = waves.shape.hidden()[0];
+        let rate = |wave: usize, input: usize| waves.weights[input * count + wave];
+        let mut entries = vec![0.0; inputs.len() * (count + 1)];
         entries.par_chunks_mut(count + 1).enumerate().for_each(|(index, row)| {
             let terms = || derivatives.iter().zip(&coefficients[index * derivatives.len()..]);
             for (wave, entry) in row[..count].iter_mut().enumerate() {
-                let along = |(axis, x): (usize, &f64)| {
-                    rate(wave, axis) * (x - bounds[axis].0.midpoint(bounds[axis].1))
-                };
-                let phase = waves.weights[bounds.len() * count + wave]
-                    + points.point(index).iter().enumerate().map(along).sum::<f64>();
+                let with_bias = inputs.point(index).iter().chain(&[1.0]).enumerate();
+                let phase: f64 = with_bias.map(|(input, x)| rate(wave, input) * x).sum();
                 let term = |(derivative, coefficient): (&Derivative, &f64)| {
                     let rates: f64 = derivative.axes().map(|axis| rate(wave, axis)).product();
                     coefficient * rates * (phase + derivative.order() as f64 * FRAC_PI_2).sin()
@@ -53,9 +47,9 @@ impl Design {
         Self { width: count + 1, entries }
     }
 
-    /// The value of one output at each of `points`.
-    pub fn of_values(waves: &Network, domain: &Domain, points: &Points) -> Self {
-        Self::new(waves, domain, points, &[Derivative::VALUE], &vec![1.0; points.len()])
+    /// The value of one output at each of `inputs`.
+    pub fn of_values(waves: &Network, inputs: &Points) -> Self {
+        Self::new(waves, inputs, &[Derivative::VALUE], &vec![1.0; inputs.len()])
     }
 
     pub fn times(&self, solution: &[f64]) -> Vec<f64> {

@@ -7,13 +7,13 @@ mod trial_form;
 
 pub use choices::Choices;
 use freedom::{Freedom, has_penalty};
-pub use pinn_eval::wave_form;
+use pinn_eval::{Basis, wave_form};
 use pinn_geometry::{Sampler, least_boundary_count};
 use pinn_loss::{PointPlan, Programs, RowWeights, Weight};
 use pinn_net::Shape;
 use pinn_problem::{Keep, Optimizer, PointSet, Precision, Problem, Scales, short};
 use pinn_symbolic::{Activation, TrialForm};
-pub use trial_form::{initial_layer, output_names};
+pub use trial_form::output_names;
 
 use crate::Error;
 
@@ -47,8 +47,8 @@ pub struct Plan {
     pub problem: Problem,
     pub scales: Scales,
     pub form: TrialForm,
-    /// The form of a layer of sines.
-    pub wave_form: TrialForm,
+    /// The forms of a layer of sines, the simplest first.
+    pub bases: Vec<Basis>,
     pub shape: Shape,
     pub programs: Programs,
     pub points: PointPlan,
@@ -94,7 +94,7 @@ impl Plan {
         let outputs =
             trial_form::outputs(&mut problem, &scales, &wave_form.outputs, build_in, &mut choices);
         let form = TrialForm { dimension: wave_form.dimension, inputs, outputs, activation };
-        let wave_form = trial_form::stretched(&mut problem, &scales, wave_form);
+        let bases = Basis::all(&mut problem, &scales);
         let programs = Programs::fitting(&problem, &form, &scales)?;
         let freedom = Freedom::new(&problem, method, &mut choices)?;
         if !freedom.by_face && count_of(&points.boundary) > 0 && problem.points().boundary.is_none()
@@ -129,7 +129,7 @@ impl Plan {
             problem,
             scales,
             form,
-            wave_form,
+            bases,
             shape,
             programs,
             points,

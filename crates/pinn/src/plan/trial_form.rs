@@ -2,10 +2,10 @@
 
 use std::f64::consts::PI;
 
-use pinn_eval::literal;
-use pinn_expr::{Expr, Function, Graph, Names, Op};
+use pinn_eval::{layer_depth, literal};
+use pinn_expr::{Expr, Function, Graph, Names};
 use pinn_problem::{Layer, Problem, Scales, short};
-use pinn_symbolic::{Activation, TrialForm};
+use pinn_symbolic::Activation;
 
 use super::{Choices, built_in};
 use crate::Error;
@@ -20,28 +20,6 @@ pub fn output_names(names: &Names) -> Names {
         count => (1..=count).map(|index| format!("net{index}")).collect(),
     };
     Names { fields, ..names.clone() }
-}
-
-/// The thin layer at the start of an initial-value problem on a line, if it has one.
-pub fn initial_layer(scales: &Scales) -> Option<&Layer> {
-    scales.trajectory.as_ref().and(scales.layers.first())
-}
-
-/// `form` with the logarithm of the distance from an [`initial_layer`] as its input, in which the
-/// layer is as wide as the rest.
-pub fn stretched(problem: &mut Problem, scales: &Scales, mut form: TrialForm) -> TrialForm {
-    if let Some(layer) = initial_layer(scales) {
-        let graph = problem.scope_mut().graph_mut();
-        let depth = depth(graph, layer, form.inputs[0]);
-        let beyond = graph.add(Expr::ONE, depth);
-        let (logarithm, factor) = (
-            graph.call(Function::Log, beyond),
-            literal(graph, short(2.0 / layer.width.recip().ln_1p())),
-        );
-        let scaled = graph.mul(factor, logarithm);
-        form.inputs[0] = graph.sub(scaled, Expr::ONE);
-    }
-    form
 }
 
 pub fn activation(
@@ -121,14 +99,7 @@ fn chosen_inputs(problem: &mut Problem, scales: &Scales, centred: &[Expr]) -> Ve
 /// An input with the shape of `layer`. Training cannot grow one from a smooth start, since a layer
 /// that is too thick raises the loss.
 fn decay(graph: &mut Graph, layer: &Layer, centred: Expr) -> Expr {
-    let depth = depth(graph, layer, centred);
+    let depth = layer_depth(graph, layer, centred);
     let exponent = graph.neg(depth);
     graph.call(Function::Exp, exponent)
-}
-
-/// The distance from the face of `layer`, in units of its width.
-fn depth(graph: &mut Graph, layer: &Layer, centred: Expr) -> Expr {
-    let rate = literal(graph, layer.face.end.of((1.0, -1.0)) * short(0.5 / layer.width));
-    let offset = graph.apply(layer.face.end.of((Op::Add, Op::Sub)), &[centred, Expr::ONE]);
-    graph.mul(rate, offset)
 }

@@ -15,7 +15,7 @@ use pinn_train::Regression;
 use super::newton::Newton;
 use super::{Job, SEARCH_STREAM, start, waves};
 use crate::Error;
-use crate::plan::{Plan, wave_form};
+use crate::plan::Plan;
 
 /// The numbers of waves that are tried: on a line, and in more dimensions.
 const RUNGS: [&[usize]; 2] = [&[24, 56, 128], &[64, 144]];
@@ -55,7 +55,7 @@ impl Found {
     /// The same function in the form of `plan`'s layers of sines.
     pub fn in_form_of(&self, plan: &Plan) -> Network {
         let network = in_units(&self.network, &self.scales, &plan.scales);
-        Network { form: plan.wave_form.clone(), ..network }
+        Network { form: plan.bases[0].form.clone(), ..network }
     }
 }
 
@@ -78,8 +78,9 @@ pub fn search(job: &mut Job) -> Result<Option<Found>, Error> {
     let (fields, mut best) = (plan.scales.sizes.len(), None::<Found>);
     let rungs = RUNGS[usize::from(plan.form.dimension > 1)].iter().enumerate();
     for (_, &count) in rungs.filter(|&(rung, count)| rung == 0 || count * fields <= MOST_WEIGHTS) {
-        let layer = waves::added(job, None, &plan.scales.wave_numbers, 0..count, &mut rng)?;
-        let points = waves::points(plan, count, &mut rng)?;
+        let layer =
+            waves::added(job, &plan.bases[0], None, &plan.scales.wave_numbers, 0..count, &mut rng)?;
+        let points = plan.bases[0].points(&plan.problem, &plan.scales, count, &mut rng)?;
         for (values, smooth) in guesses(job, &layer, &points) {
             let Some(found) = refine(job, &values, &smooth, &points)? else { continue };
             if found.score() < 0.9 * best.as_ref().map_or(f64::INFINITY, Found::score) {
@@ -157,7 +158,7 @@ fn attempt(
 ) -> Result<Option<Found>, Error> {
     let Ok(mut problem) = job.plan.problem.with_fitted(values) else { return Ok(None) };
     let scales = Scales::of(&problem);
-    let form = wave_form(&mut problem, &scales);
+    let form = pinn_eval::wave_form(&mut problem, &scales);
     let programs = Programs::fitting(&problem, &form, &scales)?;
     let mut network = Network { form, ..in_units(start, units, &scales) };
     let weights = Corrector::row_weights(&problem, &scales);

@@ -1,14 +1,16 @@
 //! One hidden layer of sines, of which only the output weights are solved for.
 //!
 //! Each stage adds shorter waves. A linear problem takes one least-squares solve a stage, and a
-//! nonlinear one a few Newton steps. Smooth solutions converge spectrally; for the rest this gives
-//! up within seconds.
+//! nonlinear one a few Newton steps. Smooth solutions converge spectrally, and so do those that are
+//! singular only at corners or in holes, in a basis with foci there. For the rest this gives up
+//! within seconds.
 
 use std::ops::Range;
 
+use pinn_eval::Basis;
 use pinn_expr::Expr;
 use pinn_geometry::Rng;
-use pinn_loss::{CROWDING, Collocation, Objective, Programs, Spread};
+use pinn_loss::{Collocation, Objective, Programs};
 use pinn_net::{Network, Trial};
 use pinn_train::Stop;
 
@@ -16,7 +18,7 @@ use super::newton::Newton;
 use super::search::Found;
 use super::{Candidate, Job, WAVE_STREAM, WORTH_A_LOOK, reason_to_stop, start};
 use crate::Error;
-use crate::plan::{Plan, initial_layer};
+use crate::plan::Plan;
 
 /// Waves in the first stage: on a line, and in more dimensions.
 const FIRST_WAVES: [usize; 2] = [24, 64];
@@ -42,8 +44,8 @@ type Ending = (Option<Candidate>, Option<Stop>);
 
 /// `first` is a layer that fits the data of an inverse problem, to go on from.
 pub(super) fn train(job: &mut Job, first: Option<&Found>) -> Result<Ending, Error> {
-    let scales = job.checker()?.corrector().scales();
-    let mut ending = climb(job, &scales.wave_numbers, first)?;
+    let (scales, bases) = (job.checker()?.corrector().scales(), &job.plan.bases);
+    let mut ending = climb(job, &bases[0], &scales.wave_numbers, first)?;
     if ending.1.is_none() && (2..=3).contains(&scales.wave_numbers.len()) {
         // The operator may carry the data into much shorter waves along some axis.
         let carried = scales.operator_wave_numbers();
@@ -51,14 +53,14 @@ pub(super) fn train(job: &mut Job, first: Option<&Found>) -> Result<Ending, Erro
             || carried.iter().zip(&scales.wave_numbers).map(|(carried, data)| carried / data);
         let stretch = ratios().fold(0.0, f64::max) / ratios().fold(f64::INFINITY, f64::min);
         if OTHER_STRETCH.contains(&stretch) {
-            let (other, loss) = (climb(job, &carried, first)?, |ending: &Ending| {
-                ending.0.as_ref().map_or(f64::INFINITY, |best| best.loss)
-            });
-            ending = if other.1 == Some(Stop::Tolerance) || loss(&other) < loss(&ending) {
-                other
-            } else {
-                (ending.0, other.1)
-            };
+            ending = better(ending, climb(job, &bases[0], &carried, first)?);
+        }
+    }
+    for basis in bases[1..].iter().filter(|_| first.is_none()) {
+        // What keeps a nonlinear problem far from solved is a front, and not a corner.
+        let is_near = is_linear(job)? || loss(&ending).sqrt() < UNRESOLVED_LOSS;
+        if ending.1.is_none() && (is_near || !basis.has_corners()) {
+            ending = better(ending, climb(job, basis, &scales.wave_numbers, None)?);
         }
     }
     // A thin layer leaves a large residual and a small error.
@@ -70,17 +72,34 @@ pub(super) fn train(job: &mut Job, first: Option<&Found>) -> Result<Ending, Erro
     Ok(ending)
 }
 
+fn loss(ending: &Ending) -> f64 {
+    ending.0.as_ref().map_or(f64::INFINITY, |best| best.loss)
+}
+
+fn better(earlier: Ending, later: Ending) -> Ending {
+    let is_better = later.1 == Some(Stop::Tolerance) || loss(&later) < loss(&earlier);
+    if is_better { later } else { (earlier.0, later.1) }
+}
+
 /// Adds waves, stretched to suit the `expected` wave numbers, for as long as that pays.
-fn climb(job: &mut Job, expected: &[f64], first: Option<&Found>) -> Result<Ending, Error> {
+fn climb(
+    job: &mut Job,
+    basis: &Basis,
+    expected: &[f64],
+    first: Option<&Found>,
+) -> Result<Ending, Error> {
     let (plan, is_linear) = (job.plan, is_linear(job)?);
     let kind = usize::from(plan.form.dimension > 1);
-    let programs = Programs::fitting(&plan.problem, &plan.wave_form, &plan.scales)?;
+    let programs = Programs::fitting(&plan.problem, &basis.form, &plan.scales)?;
     let (mut rng, fields) = (Rng::new(job.seed, WAVE_STREAM), plan.form.outputs.len());
     let (mut last, mut goal): (Option<Candidate>, _) = (None, job.aim());
     // The constants follow what is left of the residuals more than the fields do.
     if !plan.problem.fit().is_empty() && !plan.problem.data().is_empty() {
         goal /= WORTH_A_LOOK;
     }
+    // Plain waves creep toward a solution around holes, which the next basis reaches quickly.
+    let has_holes =
+        basis.least_waves() == 0 && plan.bases.get(1).is_some_and(|next| !next.has_corners());
     let mut data_weight = first.map_or(1.0, |first| first.data_weight);
     let mut first = match first {
         Some(first) => Some(first.in_form_of(plan)),
@@ -92,20 +111,22 @@ fn climb(job: &mut Job, expected: &[f64], first: Option<&Found>) -> Result<Endin
         }
         None => None,
     };
-    for count in counts(plan, first.as_ref().map_or(FIRST_WAVES[kind], width)) {
+    for count in
+        counts(plan, first.as_ref().map_or(FIRST_WAVES[kind].max(basis.least_waves()), width))
+    {
         let last_loss = last.as_ref().map_or(f64::INFINITY, |last| last.loss);
         let network = match (&last, first.take()) {
             (Some(Candidate { network: base, .. }), _) => {
                 let guide = (last_loss.sqrt() < UNRESOLVED_LOSS).then_some(base);
-                base.joined(&added(job, guide, expected, width(base)..count, &mut rng)?)?
+                base.joined(&added(job, basis, guide, expected, width(base)..count, &mut rng)?)?
             }
             (None, Some(first)) => first,
-            (None, None) => added(job, None, expected, 0..count, &mut rng)?,
+            (None, None) => added(job, basis, None, expected, 0..count, &mut rng)?,
         };
         let constants = last
             .as_ref()
             .map_or(vec![0.0; plan.problem.fit().len()], |last| last.constants.clone());
-        let points = points(plan, count, &mut rng)?;
+        let points = basis.points(&plan.problem, &plan.scales, count, &mut rng)?;
         let (mut stage, stop) =
             fit(job, &programs, (network, constants), points, goal, &mut data_weight)?;
         let root = stage.loss.sqrt();
@@ -120,11 +141,13 @@ fn climb(job: &mut Job, expected: &[f64], first: Option<&Found>) -> Result<Endin
             goal = root / estimated.shortfall.clamp(1.0, 1e3);
         }
         let may_resolve = is_linear
+            && basis.least_waves() == 0
+            && !has_holes
             && root > UNRESOLVED_LOSS
             && 3 * count * fields <= 2 * MOST_UNRESOLVED_WEIGHTS;
         last = Some(stage);
         // Spectral convergence speeds up, so twice the last gain is allowed for each stage to come.
-        let stages_left = (counts(plan, count).count() - 1) as f64;
+        let stages_left = if has_holes { 1.0 } else { (counts(plan, count).count() - 1) as f64 };
         let gain = last_loss.sqrt() / root;
         let is_hopeless =
             gain < LEAST_GAIN || root / (2.0 * gain).powf(stages_left) > WORTH_A_LOOK * goal;
@@ -151,8 +174,10 @@ fn follow_trajectory(job: &Job, rng: &mut Rng) -> Result<Option<Network>, Error>
     for count in
         counts(job.plan, FIRST_WAVES[0]).take_while(|&count| count <= MOST_ALONG_TRAJECTORY)
     {
-        let layer = added(job, None, &job.plan.scales.wave_numbers, 0..count, rng)?;
-        match start::on_trajectory(job.plan, &layer, &points(job.plan, count, rng)?) {
+        let Plan { problem, scales, bases, .. } = job.plan;
+        let layer = added(job, &bases[0], None, &scales.wave_numbers, 0..count, rng)?;
+        match start::on_trajectory(job.plan, &layer, &bases[0].points(problem, scales, count, rng)?)
+        {
             Some((layer, distance)) if distance < ON_TRAJECTORY => return Ok(Some(layer)),
             _ if job.observe(0, f64::NAN).is_break() => break,
             _ => {}
@@ -172,27 +197,17 @@ fn is_linear(job: &Job) -> Result<bool, Error> {
 /// The waves with these indices, stretched to suit the `expected` wave numbers and those of `guide`.
 pub(super) fn added(
     job: &Job,
+    basis: &Basis,
     guide: Option<&Network>,
     expected: &[f64],
     indices: Range<usize>,
     rng: &mut Rng,
 ) -> Result<Network, Error> {
-    let form = job.plan.wave_form.clone();
+    let form = &basis.form;
     let resting =
         Trial::Formulas { dimension: form.dimension, fields: vec![Expr::ZERO; form.outputs.len()] };
     let guide = guide.map_or(resting, |guide| Trial::Network(guide.clone()));
-    Ok(Network {
-        form,
-        ..job.checker()?.corrector().features(&guide, expected, indices, rng)?.network
-    })
-}
-
-/// Enough for this many waves.
-pub(super) fn points(plan: &Plan, waves: usize, rng: &mut Rng) -> Result<Collocation, Error> {
-    // Only some of the points go to a layer, and all the waves do.
-    let waves = if initial_layer(&plan.scales).is_some() { 3 * waves } else { waves };
-    let spread = Spread::even(&plan.problem, &plan.scales, (5 * waves / 2).max(256));
-    Ok(Spread { crowding: CROWDING, ..spread }.draw(&plan.problem, rng)?)
+    Ok(basis.waves(job.checker()?.corrector(), &guide, expected, indices, rng)?)
 }
 
 /// Solves for the output weights and the constants, and lowers `data_weight`.
