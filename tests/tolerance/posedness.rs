@@ -63,6 +63,13 @@ fn a_problem_without_a_solution_is_said_to_have_perhaps_none() {
 }
 
 #[test]
+fn training_is_given_up_when_every_start_gets_stuck() {
+    let small = ["network.hidden=[6]", "train.seconds=1e6"];
+    let solution = pinn::solve(&trap("bratu_without_solution", &small)).unwrap();
+    assert_eq!(solution.training().unwrap().stop, Stop::Stalled);
+}
+
+#[test]
 fn a_clash_is_trained_until_it_stalls_and_no_smaller_error_is_claimed() {
     let small = ["network.hidden=[8, 8]", "points.interior=300", "train.seconds=1e6"];
     let problem = trap("corner_clash", &small);
@@ -71,6 +78,7 @@ fn a_clash_is_trained_until_it_stalls_and_no_smaller_error_is_claimed() {
     assert_eq!(solution.training().unwrap().stop, Stop::Stalled);
     let check = solution.check().unwrap();
     assert_doubted_for(&check, "the corner x = 1, t = 0");
+    assert!(!check.to_string().contains("more `seconds`"), "{check}");
     assert!(check.estimate.unwrap().worst.max >= 0.5);
     // By then the rod is within 4e-5 of its steady state, u = x.
     assert!((solution.eval("u", &[[0.5, 1.0]]).unwrap()[0] - 0.5).abs() < 0.05);

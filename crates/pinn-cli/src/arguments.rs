@@ -1,6 +1,8 @@
 //! The command line.
 
+use std::error::Error;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, value_parser};
 use clap_complete::Shell;
@@ -76,6 +78,12 @@ pub struct Solve {
     /// Replace runs that are in DIR already
     #[arg(long)]
     pub force: bool,
+    /// Go on with the runs in DIR: keep those that have ended, and finish the others
+    #[arg(long)]
+    pub resume: bool,
+    /// The time between checkpoints [default: 2]
+    #[arg(long, value_name = "SECONDS", value_parser = duration)]
+    pub checkpoint_every: Option<Duration>,
     /// Train and save, but give no verdict
     #[arg(long)]
     pub no_check: bool,
@@ -146,4 +154,8 @@ pub struct Explain {
     pub overrides: Overrides,
     #[command(flatten)]
     pub format: Format,
+}
+
+fn duration(seconds: &str) -> Result<Duration, Box<dyn Error + Send + Sync>> {
+    Ok(Duration::try_from_secs_f64(seconds.parse()?)?)
 }

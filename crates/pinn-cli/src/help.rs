@@ -23,7 +23,8 @@ pub const SOLVE: &str = "Examples:
   pinn solve heat.toml                          # save in a new folder under runs/
   pinn solve heat.toml --set tolerance=1e-6     # change any key of the file
   pinn solve heat.toml --seeds 3 --out study    # seeds 0, 1 and 2, side by side
-  pinn solve heat.toml --seed 3 --out study     # one more, as in a cluster's job array";
+  pinn solve heat.toml --seed 3 --out study     # one more, as in a cluster's job array
+  pinn solve heat.toml --seeds 4 --out study --resume  # go on after Ctrl-C or a kill";
 
 pub const CHECK: &str = "Examples:
   pinn check runs/heat                          # a saved run

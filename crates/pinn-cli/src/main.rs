@@ -2,6 +2,7 @@
 
 mod arguments;
 mod help;
+mod interrupt;
 mod progress;
 mod subject;
 
@@ -38,9 +39,12 @@ impl From<&Error> for Status {
 
 fn main() -> ExitCode {
     let status = run(Arguments::parse()).unwrap_or_else(|error| {
-        tell(format_args!("error: {error}"));
+        if !matches!(error, Error::Paused) {
+            tell(format_args!("error: {error}"));
+        }
         Status::from(&error)
     });
+    interrupt::end_if_signalled();
     ExitCode::from(status as u8)
 }
 
@@ -75,19 +79,19 @@ fn run(arguments: Arguments) -> Result<Status, Error> {
 fn solve(arguments: arguments::Solve) -> Result<Status, Error> {
     let problem = read_problem(&arguments.file, &arguments.overrides)?;
     problem.admit()?.iter().for_each(|finding| tell(format_args!("warning: {finding}")));
-    let destination = match arguments.out {
-        Some(folder) if arguments.force => Destination::Replace(folder),
-        Some(folder) => Destination::Folder(folder),
-        None => Destination::NewFolder(
-            Path::new("runs").join(arguments.file.file_stem().unwrap_or("run".as_ref())),
-        ),
-    };
+    let destination = destination(&arguments)?;
+    if let Err(error) = interrupt::listen() {
+        tell(format_args!("warning: Ctrl-C will take no checkpoint: {error}"));
+    }
     let seeds = arguments.seeds.map_or(arguments.seed..=arguments.seed, |count| 0..=count - 1);
     let outcome = {
         let bar = progress::Bar::new(arguments.seeds.unwrap_or(1));
         let observer = |progress| bar.observe(progress);
-        let study =
-            Study::new(&problem).seeds(seeds).check(!arguments.no_check).save_to(destination);
+        let study = Study::new(&problem).seeds(seeds).check(!arguments.no_check);
+        let mut study = study.save_to(destination).pause_on(&interrupt::PAUSE);
+        if let Some(interval) = arguments.checkpoint_every {
+            study = study.checkpoint_every(interval);
+        }
         if bar.is_hidden() { study } else { study.observe(&observer) }.run()?
     };
 
@@ -114,6 +118,20 @@ fn solve(arguments: arguments::Solve) -> Result<Status, Error> {
         Some(_) => Status::Failure,
         None => outcome.verdict().into(),
     })
+}
+
+fn destination(arguments: &arguments::Solve) -> Result<Destination, Error> {
+    let usual = Path::new("runs").join(arguments.file.file_stem().unwrap_or("run".as_ref()));
+    match arguments.out.clone() {
+        Some(folder) if arguments.resume => Ok(Destination::Resume(folder)),
+        Some(folder) if arguments.force => Ok(Destination::Replace(folder)),
+        Some(folder) => Ok(Destination::Folder(folder)),
+        None if arguments.resume => Err(Error::Argument(format!(
+            "--resume needs the folder to go on in; pass it as in --out {}",
+            usual.display()
+        ))),
+        None => Ok(Destination::NewFolder(usual)),
+    }
 }
 
 fn check(subject: arguments::Subject) -> Result<Status, Error> {

@@ -8,6 +8,9 @@ const GAP: f64 = 10.0;
 /// An estimate this far inside the tolerance is rounding, in which a gap means nothing.
 const NEGLIGIBLE: f64 = 1e-6;
 
+/// The advice that ends the doubt about an estimate that is too large.
+pub(crate) const MORE_TIME: &str = "; give it more `seconds`, or raise `tolerance`";
+
 impl Estimated {
     /// Why the tolerance may not be met, without a look at the solution. Empty if it is plausible.
     pub fn doubts(&self) -> Vec<String> {
@@ -29,7 +32,7 @@ impl Estimated {
         match self.estimate.as_ref().map(|estimate| &estimate.worst) {
             Some(estimate) if estimate.max <= estimate.allowed => {}
             Some(estimate) => doubts.push(format!(
-                "the error of {} is estimated at {}, above the allowed {}; give it more `seconds`, or raise `tolerance`",
+                "the error of {} is estimated at {}, above the allowed {}{MORE_TIME}",
                 estimate.field,
                 Short(estimate.max),
                 Short(estimate.allowed),

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// Points of one dimension, row by row. Those on a boundary carry their outward normal.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Points {
     dimension: usize,
     coordinates: Vec<f64>,

@@ -1,7 +1,7 @@
 //! The seeded generator behind every random choice.
 
 /// xoshiro256++, seeded through splitmix64.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Rng {
     state: [u64; 4],
 }

@@ -24,7 +24,7 @@ pub struct PointPlan {
 
 /// The points of every equation and condition. Set 0 serves all the equations, and set `1 + i`
 /// serves condition `i`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Collocation {
     pub(crate) sets: Vec<(Points, Shares)>,
     /// For each periodic condition, points on the low face and then the same on the high one.

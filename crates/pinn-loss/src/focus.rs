@@ -15,7 +15,7 @@ const OUTLIER: f64 = 1000.0;
 
 /// For the equations and for each condition, points that were drawn in proportion to the squared
 /// residual.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Focus {
     sets: Vec<Points>,
     /// For each interior point, the share of the usual weight that it gets.

@@ -136,7 +136,7 @@ impl Masses {
 }
 
 /// The share of a mean that each point of a set has.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Shares {
     Equal(f64),
     Each(Vec<f64>),

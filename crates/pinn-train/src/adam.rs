@@ -3,14 +3,15 @@
 use pinn_loss::Objective;
 use pinn_net::Real;
 
-use crate::Optimizer;
+use crate::run::converted;
+use crate::{Memory, Optimizer};
 
 const FIRST_DECAY: f64 = 0.9;
 const SECOND_DECAY: f64 = 0.999;
 const EPSILON: f64 = 1e-8;
 
 /// The optimizer's state.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Adam<T> {
     learning_rate: f64,
     gradient: Vec<T>,
@@ -32,11 +33,31 @@ impl<T: Real> Adam<T> {
             decayed: (1.0, 1.0),
         }
     }
+
+    fn converted<U: Real>(&self) -> Adam<U> {
+        Adam {
+            learning_rate: self.learning_rate,
+            gradient: converted(&self.gradient),
+            mean: converted(&self.mean),
+            mean_square: converted(&self.mean_square),
+            decayed: self.decayed,
+        }
+    }
 }
 
 impl<T: Real> Optimizer<T> for Adam<T> {
     fn name(&self) -> &'static str {
         "adam"
+    }
+
+    fn memory(&self) -> Memory {
+        Memory::Adam(self.converted())
+    }
+
+    fn recall(&mut self, memory: Memory) {
+        if let Memory::Adam(adam) = memory {
+            *self = adam.converted();
+        }
     }
 
     fn evaluate(&mut self, objective: &mut Objective<T>, weights: &[T]) -> f64 {

@@ -7,9 +7,9 @@
 
 use pinn_loss::{Objective, Squares};
 
-use crate::Optimizer;
 use crate::dense::{Cholesky, dot};
 use crate::normal::{Columns, Gram};
+use crate::{Memory, Optimizer};
 
 /// Against the trace of the Gram matrix.
 const FIRST_DAMPING: f64 = 1e-5;
@@ -106,6 +106,16 @@ impl GaussNewton {
 impl Optimizer<f64> for GaussNewton {
     fn name(&self) -> &'static str {
         "gauss-newton"
+    }
+
+    fn memory(&self) -> Memory {
+        Memory::Damping(self.damping)
+    }
+
+    fn recall(&mut self, memory: Memory) {
+        if let Memory::Damping(damping) = memory {
+            self.damping = damping;
+        }
     }
 
     fn evaluate(&mut self, objective: &mut Objective<f64>, weights: &[f64]) -> f64 {

@@ -6,8 +6,8 @@ use std::collections::VecDeque;
 use pinn_loss::Objective;
 use pinn_net::Real;
 
-use crate::Optimizer;
 use crate::dense::dot;
+use crate::{Memory, Optimizer};
 
 /// The steps whose curvature is remembered.
 pub const LBFGS_MEMORY: usize = 40;
@@ -16,7 +16,7 @@ const CURVATURE: f64 = 0.9;
 const EVALUATIONS: usize = 25;
 
 /// The optimizer's state.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Lbfgs {
     /// Each step, the change of the gradient over it, and their inner product.
     history: VecDeque<(Vec<f64>, Vec<f64>, f64)>,
@@ -25,7 +25,7 @@ pub struct Lbfgs {
 }
 
 /// The loss along a line.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 struct Probe {
     distance: f64,
     loss: f64,
@@ -113,6 +113,16 @@ impl Lbfgs {
 impl<T: Real> Optimizer<T> for Lbfgs {
     fn name(&self) -> &'static str {
         "lbfgs"
+    }
+
+    fn memory(&self) -> Memory {
+        Memory::Lbfgs(self.clone())
+    }
+
+    fn recall(&mut self, memory: Memory) {
+        if let Memory::Lbfgs(lbfgs) = memory {
+            *self = lbfgs;
+        }
     }
 
     fn restart(&mut self) {

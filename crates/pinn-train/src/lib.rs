@@ -16,4 +16,4 @@ pub use lbfgs::{LBFGS_MEMORY, Lbfgs};
 pub use normal::{Columns, Gram};
 pub use output_layer::OutputLayer;
 pub use regress::Regression;
-pub use run::{Budget, Diverged, Optimizer, Round, Stop, Training, train};
+pub use run::{Budget, Descent, Diverged, Memory, Optimizer, Round, Stop, Training, train};

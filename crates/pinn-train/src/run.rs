@@ -8,6 +8,8 @@ use pinn_net::Real;
 use pinn_problem::Keep;
 use serde::{Deserialize, Serialize};
 
+use crate::{Adam, Lbfgs};
+
 /// How often a step that leaves the loss without a value is cut to a quarter.
 const RETREATS: usize = 12;
 
@@ -25,6 +27,23 @@ pub trait Optimizer<T> {
 
     /// Forgets any values of the loss, since the objective or the weights may have changed.
     fn restart(&mut self) {}
+
+    /// All that it carries from one step to the next.
+    fn memory(&self) -> Memory;
+
+    /// Goes on from the [`Optimizer::memory`] of an optimizer of the same kind.
+    fn recall(&mut self, memory: Memory);
+}
+
+/// What an optimizer has learnt, in a form that can be saved.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Memory {
+    /// In double precision, which holds every single-precision number.
+    Adam(Adam<f64>),
+    /// The curvature, and the end of the last line search.
+    Lbfgs(Lbfgs),
+    /// That of Gauss-Newton, whose matrices are formed anew at each step.
+    Damping(Option<f64>),
 }
 
 /// When to stop at the latest.
@@ -119,42 +138,91 @@ fn shortened<T: Real>(
     Some(evaluate(weights)).filter(|loss| loss.is_finite())
 }
 
+pub(crate) fn converted<T: Real, U: Real>(values: &[T]) -> Vec<U> {
+    values.iter().map(|value| U::of(value.widen())).collect()
+}
+
+/// Weights on their way down. With the optimizer's [`Memory`], a copy made before any step goes on
+/// to the same bits as the original.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Descent<T> {
+    /// After [`Descent::run`], those that were kept, or on an error those whose loss is not finite.
+    pub weights: Vec<T>,
+    /// The steps taken.
+    pub step: u64,
+    best: Vec<T>,
+    kept_loss: f64,
+    kept_step: u64,
+    is_stuck: bool,
+}
+
+impl<T: Real> Descent<T> {
+    /// A new one, for which `optimizer` forgets its values of the loss.
+    pub fn new(weights: Vec<T>, optimizer: &mut dyn Optimizer<T>) -> Self {
+        optimizer.restart();
+        let best = weights.clone();
+        Self { weights, step: 0, best, kept_loss: f64::INFINITY, kept_step: 0, is_stuck: false }
+    }
+
+    /// The same in another precision.
+    pub fn converted<U: Real>(&self) -> Descent<U> {
+        let Self { step, kept_loss, kept_step, is_stuck, .. } = *self;
+        let (weights, best) = (converted(&self.weights), converted(&self.best));
+        Descent { weights, step, best, kept_loss, kept_step, is_stuck }
+    }
+
+    /// Takes steps. `observe` sees the state and the loss before each one, and may end the run.
+    pub fn run(
+        &mut self,
+        objective: &mut Objective<T>,
+        optimizer: &mut dyn Optimizer<T>,
+        (budget, keep): (Budget, Keep),
+        mut observe: impl FnMut(&Self, &dyn Optimizer<T>, f64) -> ControlFlow<Stop>,
+    ) -> Result<Round, Diverged> {
+        let mut before = self.weights.clone();
+        let stop = loop {
+            let is_last = self.step == budget.steps;
+            let evaluate = |weights: &[T]| match is_last {
+                true => objective.loss(weights),
+                false => optimizer.evaluate(objective, weights),
+            };
+            let loss =
+                shortened(&mut self.weights, &before, evaluate).ok_or(Diverged(self.step))?;
+            before.copy_from_slice(&self.weights);
+            if keep == Keep::Last || loss < self.kept_loss {
+                (self.kept_loss, self.kept_step) = (loss, self.step);
+                if keep == Keep::Best {
+                    self.best.copy_from_slice(&self.weights);
+                }
+            }
+            match observe(self, optimizer, loss) {
+                ControlFlow::Break(stop) => break stop,
+                _ if is_last => break Stop::Steps,
+                _ if self.is_stuck && budget.may_stall => break Stop::Stalled,
+                _ if self.is_stuck => {}
+                _ => self.is_stuck = !optimizer.advance(objective, &mut self.weights, loss),
+            }
+            self.step += 1;
+        };
+        if keep == Keep::Best {
+            self.weights.copy_from_slice(&self.best);
+        }
+        Ok(Round { steps: self.step, loss: self.kept_loss, kept_step: self.kept_step, stop })
+    }
+}
+
 /// Trains `weights` in place. `observe` sees the step count and the loss before each step, and may end the run.
 /// On an error, `weights` are those whose loss is not finite.
 pub fn train<T: Real>(
     objective: &mut Objective<T>,
     optimizer: &mut dyn Optimizer<T>,
     weights: &mut [T],
-    (budget, keep): (Budget, Keep),
+    settings: (Budget, Keep),
     mut observe: impl FnMut(u64, f64) -> ControlFlow<Stop>,
 ) -> Result<Round, Diverged> {
-    let (mut best, mut kept_loss, mut kept_step) = (weights.to_vec(), f64::INFINITY, 0);
-    let (mut step, mut is_stuck, mut before) = (0, false, weights.to_vec());
-    optimizer.restart();
-    let stop = loop {
-        let is_last = step == budget.steps;
-        let evaluate = |weights: &[T]| match is_last {
-            true => objective.loss(weights),
-            false => optimizer.evaluate(objective, weights),
-        };
-        let loss = shortened(weights, &before, evaluate).ok_or(Diverged(step))?;
-        before.copy_from_slice(weights);
-        if keep == Keep::Last || loss < kept_loss {
-            (kept_loss, kept_step) = (loss, step);
-            if keep == Keep::Best {
-                best.copy_from_slice(weights);
-            }
-        }
-        match observe(step, loss) {
-            ControlFlow::Break(stop) => break stop,
-            _ if is_last => break Stop::Steps,
-            _ if is_stuck && budget.may_stall => break Stop::Stalled,
-            _ => is_stuck = is_stuck || !optimizer.advance(objective, weights, loss),
-        }
-        step += 1;
-    };
-    if keep == Keep::Best {
-        weights.copy_from_slice(&best);
-    }
-    Ok(Round { steps: step, loss: kept_loss, kept_step, stop })
+    let mut descent = Descent::new(weights.to_vec(), optimizer);
+    let round =
+        descent.run(objective, optimizer, settings, |descent, _, loss| observe(descent.step, loss));
+    weights.copy_from_slice(&descent.weights);
+    round
 }

@@ -67,6 +67,9 @@ pub enum Error {
         /// The system's reason.
         cause: io::Error,
     },
+    /// A [`Pause`](crate::Pause) ended the study.
+    #[error("the study was paused; resume it to go on")]
+    Paused,
     /// Threads could not be started.
     #[error("cannot start threads: {0}; ask for fewer")]
     Threads(#[from] rayon::ThreadPoolBuildError),
@@ -78,7 +81,12 @@ pub enum Error {
 impl Error {
     /// Whether different input would put it right.
     pub fn is_bad_input(&self) -> bool {
-        !matches!(self, Self::Write { .. } | Self::Threads(_) | Self::Candle(_))
+        !matches!(self, Self::Write { .. } | Self::Paused | Self::Threads(_) | Self::Candle(_))
+    }
+
+    /// Whether it belongs to the problem and the seed, rather than to the files or the moment.
+    pub(crate) fn would_recur(&self) -> bool {
+        self.is_bad_input() && !matches!(self, Self::File { .. })
     }
 
     pub(crate) fn file(path: &Path, cause: impl ToString) -> Self {

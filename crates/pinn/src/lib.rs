@@ -14,17 +14,19 @@
 //! # Ok::<(), pinn::Error>(())
 //! ```
 //!
-//! [`Study`] runs many seeds and saves them, and [`stats`] merges saved runs.
+//! [`Study`] runs many seeds, saves and resumes them, and [`stats`] merges saved runs.
 //! [`candle`] serves a training loop of your own. Work
 //! runs on the current rayon pool, and no result depends on its size.
 
 pub mod candle;
+mod checkpoint;
 mod error;
 mod explain;
 mod history;
 mod import;
 mod memory;
 mod model;
+mod pause;
 mod plan;
 mod predict;
 mod record;
@@ -38,8 +40,9 @@ mod summary;
 
 pub use error::Error;
 pub use explain::{Explanation, explain};
-pub use history::History;
+pub use history::Moment;
 pub use import::Architecture;
+pub use pause::Pause;
 pub use pinn_eval::{
     Bound, Check, Constants, DataMisfit, Expectation, Fit, Fitted, Losses, Short, Spread,
     Statistics, Verdict,

@@ -1,8 +1,12 @@
 //! A run as its `result.json` tells it. Later versions may add keys and words.
 
+use std::path::Path;
+
 use pinn_eval::{Spread, Statistics, Verdict};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
+
+use crate::{Error, store};
 
 /// The JSON of one run, as [`crate::Run`] writes it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -38,6 +42,16 @@ impl Record {
     pub(crate) fn of(run: &crate::Run) -> Self {
         // Every key is a string, so this cannot fail.
         Self(serde_json::to_value(run).unwrap_or_default())
+    }
+
+    /// That of the run in `folder`, wherever it was saved at first. `None` if the run has not ended.
+    pub(crate) fn saved_in(folder: &Path) -> Result<Option<Self>, Error> {
+        let path = folder.join(store::RESULT_FILE);
+        let Some(bytes) = store::read_if_there(&path)? else { return Ok(None) };
+        let mut result: Map<_, _> =
+            serde_json::from_slice(&bytes).map_err(|cause| Error::file(&path, cause))?;
+        result.insert("path".into(), folder.to_string_lossy().into());
+        Ok(Some(Self(result.into())))
     }
 
     /// The median and range over `records`. Those without a check count only if they failed.

@@ -9,9 +9,9 @@ use pinn_net::{Evaluator, Network, Trial};
 use pinn_problem::Problem;
 use pinn_train::Training;
 
-use crate::Error;
 use crate::plan::{Choices, point_plan};
 use crate::solve::draw_points;
+use crate::{Error, Moment};
 
 /// Interior points for the empirical loss of a formula, unless the problem says otherwise.
 const POINTS_WITHOUT_A_NETWORK: usize = 2048;
@@ -24,6 +24,7 @@ pub struct Solution {
     pub(crate) problem: Problem,
     pub(crate) trial: Trial,
     pub(crate) training: Option<Training>,
+    pub(crate) history: Vec<Moment>,
     /// Where it was trained.
     pub(crate) points: Option<Collocation>,
     /// The estimate that ended training, so that the check need not repeat it.
@@ -49,7 +50,7 @@ impl Solution {
 
     /// A trial function of whose training nothing is known.
     pub(crate) fn of_trial(problem: Problem, trial: Trial) -> Self {
-        Self { problem, trial, training: None, points: None, estimated: None }
+        Self { problem, trial, training: None, history: Vec::new(), points: None, estimated: None }
     }
 
     /// The problem.
@@ -60,6 +61,11 @@ impl Solution {
     /// What training did. A formula has none.
     pub fn training(&self) -> Option<&Training> {
         self.training.as_ref()
+    }
+
+    /// The loss as training went: at every step, or at up to 2,048 evenly spread ones and the last.
+    pub fn history(&self) -> &[Moment] {
+        &self.history
     }
 
     /// The network, unless this is a formula.

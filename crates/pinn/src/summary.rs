@@ -26,6 +26,13 @@ impl fmt::Display for Run {
         if let Some(check) = &self.check {
             writeln!(f, "{check}\n")?;
         }
+        if let Some(kept) = &self.kept
+            && let Some(verdict) = kept.text("/check/verdict")
+        {
+            let reason = kept.text("/check/reasons/0").map(|reason| format!(": {reason}"));
+            writeln!(f, "{verdict}{}", reason.unwrap_or_default())?;
+            writeln!(f, "  This run had ended already. `pinn check` gives its figures.\n")?;
+        }
         match self.training() {
             Some(training @ Training { method, steps, seconds, stop, loss, .. }) => {
                 let (seed, loss, kept) = (self.seed, Short(*loss), kept(training));

@@ -7,6 +7,7 @@ mod mangled;
 mod predict;
 mod reference;
 mod report;
+mod resume;
 mod runs;
 mod saved_earlier;
 mod spellings;

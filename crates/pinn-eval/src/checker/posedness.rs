@@ -4,6 +4,7 @@
 use pinn_problem::Severity;
 
 use super::{Checker, Subject};
+use crate::verdict::MORE_TIME;
 use crate::{Estimate, Estimated, Residual, Short};
 
 /// Above this amplification of its residuals, a problem counts as singular.
@@ -20,9 +21,12 @@ impl Checker<'_> {
     }
 
     /// The doubts, led by the findings that explain them. No advice on training helps a problem
-    /// that is ill posed.
+    /// that is ill posed, and no more time helps one whose data clash.
     pub(super) fn explained_doubts(&self, estimated: &Estimated) -> Vec<String> {
-        let doubts = estimated.doubts();
+        let mut doubts = estimated.doubts();
+        if self.problem.review().findings.iter().any(|f| f.severity == Severity::Clash) {
+            doubts.iter_mut().for_each(|doubt| *doubt = doubt.replace(MORE_TIME, ""));
+        }
         match self.problem.review().is_ill_posed() {
             true => estimated.faults.clone(),
             false if doubts.is_empty() => doubts,

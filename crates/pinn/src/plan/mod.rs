@@ -31,7 +31,7 @@ const SECONDS: f64 = 120.0;
 const LEARNING_RATE: f64 = 1e-3;
 
 /// How the weights are trained.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Method {
     Adam,
     Lbfgs,

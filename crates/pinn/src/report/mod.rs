@@ -46,6 +46,12 @@ impl Outcome {
         let run = saved.find_map(|run| run.path.as_deref());
         let folder = if self.runs.len() == 1 { run } else { run.and_then(Path::parent) };
         let path = folder.map(|folder| folder.join(store::REPORT_FILE));
+        // The page of a run that was kept says more than its record could.
+        if matches!(&self.runs[..], [run] if run.kept.is_some())
+            && path.as_ref().is_some_and(|path| path.exists())
+        {
+            return Ok(path);
+        }
         path.map(|path| save(&self.report(), &path).map(|()| path)).transpose()
     }
 }

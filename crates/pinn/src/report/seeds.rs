@@ -13,11 +13,11 @@ const MAX_OTHERS: usize = 20;
 /// The loss of `shown` against the step, in front of those of the other `runs`.
 pub fn losses(shown: &Run, runs: &[Run]) -> Drawn<String> {
     let curve = |run: &Run, name: String, colour| {
-        let points = run.history.samples().iter().map(|&(step, loss)| (step as f64, loss));
+        let points = run.history().iter().map(|row| (row.step as f64, row.loss));
         let style = if points.len() == 1 { Style::Dots } else { Style::Line };
         Series { name, colour, style, points: points.collect() }
     };
-    if shown.history.samples().is_empty() {
+    if shown.history().is_empty() {
         return Ok(String::new());
     }
     let others = runs.iter().filter(|run| run.seed != shown.seed).take(MAX_OTHERS);

@@ -1,11 +1,14 @@
 //! Trains all the weights of a network in rounds. Between rounds it looks at fresh points, and may
 //! redraw or add points, widen the network, start again, or stop.
 
-use pinn_net::Real;
+use pinn_loss::Collocation;
+use pinn_net::{Real, Trial};
 use pinn_problem::Keep;
 use pinn_train::Stop;
+use serde::{Deserialize, Serialize};
 
-use super::schedule::Change;
+use super::schedule::{Change, Patience};
+use super::snapshot::Snapshot;
 use super::trainer::{MakeOptimizer, Trainer};
 use super::{Candidate, Job, WORTH_A_LOOK, reason_to_stop};
 use crate::Error;
@@ -13,42 +16,52 @@ use crate::Error;
 /// Near the goal the error is estimated at least once in this many rounds: it may fall while a
 /// singular spot holds the loss up.
 const LONGEST_UNSEEN: usize = 10;
+/// More training is not expected to lower the residuals by more than this.
+const WIDEST_GAP: f64 = 300.0;
+
+/// What is carried from one round to the next, apart from the [`Trainer`].
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Rounds {
+    pub points: Collocation,
+    /// The root loss at fresh points at which the error is next estimated.
+    goal: Option<f64>,
+    unseen: usize,
+    patience: Patience,
+    /// With the loss that it is ranked by.
+    kept: Option<(f64, Candidate)>,
+    /// The latest network that meets the tolerance, while training goes on toward a proof.
+    unproved: Option<Candidate>,
+}
 
 pub(super) fn train<T: Real>(
     job: &mut Job,
+    resumed: Option<Snapshot>,
     make_optimizer: MakeOptimizer<T>,
 ) -> Result<(Candidate, Stop), Error> {
     let (plan, promised) = (job.plan, job.plan.problem.train().steps);
-    let mut trainer = Trainer::new(plan, job.seed, make_optimizer);
-    trainer.prepare(job)?;
-    let mut points = trainer.first_points()?;
-    let mut objective = trainer.objective(&points)?;
-    // The root loss at fresh points at which the error is next estimated.
-    let mut goal = promised.is_none().then(|| job.aim());
-    let mut rounds_unseen = 0;
-    let mut kept: Option<(f64, Candidate)> = None;
+    let (mut trainer, mut rounds) = begin(job, resumed, make_optimizer)?;
+    let mut objective = trainer.objective(&rounds.points)?;
     loop {
-        let (mut candidate, stop) = trainer.round(job, &mut objective, &points)?;
+        let (mut candidate, stop) = trainer.round(job, &mut objective, &rounds)?;
         let is_last =
             matches!(stop, Stop::Seconds | Stop::Interrupted) || promised == Some(job.steps);
         let survey =
-            (goal.is_some() || plan.freedom.redraw).then(|| trainer.survey()).transpose()?;
+            (promised.is_none() || plan.freedom.redraw).then(|| trainer.survey()).transpose()?;
         let fresh = survey.as_ref().map_or(candidate.loss, |survey| survey.loss);
-        let covers_all_times = trainer.schedule.horizon == 1.0;
+        let covers_all_times = trainer.state.schedule.horizon == 1.0;
 
-        let mut change = Change::None;
-        if let Some(goal) = goal.as_mut().filter(|_| !is_last) {
-            change = trainer.schedule.after_round(candidate.loss, fresh, *goal);
-            rounds_unseen += 1;
+        let (mut change, mut is_in_vain) = (Change::None, false);
+        if let Some(goal) = rounds.goal.filter(|_| !is_last) {
+            change = trainer.state.schedule.after_round(candidate.loss, fresh, goal);
+            is_in_vain = rounds.patience.has_run_out(plan, change, fresh);
+            rounds.unseen += 1;
             let is_due =
-                change == Change::Wider || stop == Stop::Stalled || rounds_unseen >= LONGEST_UNSEEN;
-            if covers_all_times && fresh.sqrt() <= *goal * if is_due { WORTH_A_LOOK } else { 1.0 } {
-                rounds_unseen = 0;
-                let estimated = job.estimate(&mut candidate)?;
-                if let Some(stop) = reason_to_stop(estimated) {
-                    return Ok((candidate, stop));
-                }
-                *goal = fresh.sqrt() * (0.7 / estimated.shortfall).clamp(0.2, 0.85);
+                change == Change::Wider || stop == Stop::Stalled || rounds.unseen >= LONGEST_UNSEEN;
+            if covers_all_times
+                && fresh.sqrt() <= goal * if is_due { WORTH_A_LOOK } else { 1.0 }
+                && let Some(stop) = rounds.look_at(job, &mut candidate, fresh)?
+            {
+                return Ok((candidate, stop));
             }
         }
 
@@ -56,27 +69,86 @@ pub(super) fn train<T: Real>(
         let loss =
             if plan.freedom.redraw || plan.freedom.add_points { fresh } else { candidate.loss };
         let rank = if covers_all_times && !loss.is_nan() { loss } else { f64::INFINITY };
-        let best = kept
-            .take()
-            .filter(|best| plan.keep == Keep::Best && best.0 < rank)
-            .unwrap_or((rank, candidate));
-        // Where the review doubts that the tolerance can be met, a larger network is no remedy.
-        if matches!(change, Change::Wider | Change::Restart)
-            && !plan.problem.review().findings.is_empty()
-        {
-            return Ok((best.1, Stop::Stalled));
-        }
+        let kept = rounds.kept.take().filter(|best| plan.keep == Keep::Best && best.0 < rank);
+        let best = kept.unwrap_or((rank, candidate));
         let has_changed = trainer.apply(change)?;
-        if change == Change::Restart && !is_last {
+        let is_stuck = stop == Stop::Stalled && !has_changed && !plan.freedom.redraw;
+        let is_spent = change == Change::Restart || change == Change::Wider && !has_changed;
+        if is_last || is_in_vain || is_stuck || is_spent && rounds.unproved.is_some() {
+            return Ok(match rounds.unproved {
+                Some(unproved) => (unproved, if is_last { stop } else { Stop::Tolerance }),
+                None => (best.1, if is_last { stop } else { Stop::Stalled }),
+            });
+        }
+        rounds.kept = Some(best);
+        if change == Change::Restart {
             trainer.prepare(job)?;
         }
-        if is_last || (stop == Stop::Stalled && !has_changed && !plan.freedom.redraw) {
-            return Ok((best.1, stop));
+        let survey = survey.filter(|_| plan.freedom.redraw || has_changed);
+        // Weighing the data again would round otherwise than a resumed run does.
+        let is_outdated = survey.is_some() || !plan.problem.data().is_empty();
+        if let Some(survey) = survey {
+            let is_current = covers_all_times && !has_changed;
+            rounds.points = trainer.redraw(survey, rounds.points, is_current)?;
         }
-        kept = Some(best);
-        if let Some(survey) = survey.filter(|_| plan.freedom.redraw || has_changed) {
-            points = trainer.redraw(survey, points, covers_all_times && !has_changed)?;
-            objective = trainer.objective(&points)?;
+        if is_outdated {
+            objective = trainer.objective(&rounds.points)?;
         }
     }
+}
+
+fn begin<'a, T: Real>(
+    job: &Job<'a, '_>,
+    resumed: Option<Snapshot>,
+    make_optimizer: MakeOptimizer<T>,
+) -> Result<(Trainer<'a, T>, Rounds), Error> {
+    if let Some(Snapshot { rounds, trainer, descent, memory, .. }) = resumed {
+        let midway = (descent.converted(), memory);
+        let trainer = Trainer::resumed(job.plan, trainer.into_owned(), midway, make_optimizer);
+        return Ok((trainer, rounds.into_owned()));
+    }
+    let mut trainer = Trainer::new(job.plan, job.seed, make_optimizer);
+    trainer.prepare(job)?;
+    let rounds = Rounds {
+        points: trainer.first_points()?,
+        goal: job.plan.problem.train().steps.is_none().then(|| job.aim()),
+        unseen: 0,
+        patience: Patience::default(),
+        kept: None,
+        unproved: None,
+    };
+    Ok((trainer, rounds))
+}
+
+impl Rounds {
+    pub(super) fn candidates(&mut self) -> impl Iterator<Item = &mut Candidate> {
+        self.kept.iter_mut().map(|kept| &mut kept.1).chain(&mut self.unproved)
+    }
+
+    /// Estimates the error. Gives the reason to stop here, or else sets the next goal.
+    fn look_at(
+        &mut self,
+        job: &Job,
+        candidate: &mut Candidate,
+        fresh: f64,
+    ) -> Result<Option<Stop>, Error> {
+        let estimated = job.estimate(candidate)?;
+        let mut shortfall = estimated.shortfall;
+        if let Some(stop) = reason_to_stop(estimated) {
+            let Some(gap) = gap_to_proof(job, candidate, stop)? else { return Ok(Some(stop)) };
+            (shortfall, self.unproved) = (gap, Some(candidate.clone()));
+        }
+        self.unseen = 0;
+        self.goal = Some(fresh.sqrt() * (0.7 / shortfall).clamp(0.2, 0.85));
+        Ok(None)
+    }
+}
+
+/// How many times smaller the residuals must get for a proof, if that is worth more training.
+fn gap_to_proof(job: &Job, candidate: &mut Candidate, stop: Stop) -> Result<Option<f64>, Error> {
+    let (Stop::Tolerance, Some(estimated)) = (stop, &mut candidate.estimated) else {
+        return Ok(None);
+    };
+    let gap = job.checker()?.proof_gap(&Trial::Network(candidate.network.clone()), estimated)?;
+    Ok(gap.filter(|&gap| 1.0 < gap && gap <= WIDEST_GAP))
 }

@@ -1,16 +1,18 @@
 //! Trains one seed: a layer of sines where that is enough, and a deep network otherwise.
 
 mod deep;
+mod journal;
 mod newton;
 mod schedule;
 mod search;
+mod snapshot;
 mod start;
 mod trainer;
 mod waves;
 
+use std::cell::RefCell;
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
-use std::time::Instant;
 
 use pinn_eval::{Checker, Estimated};
 use pinn_geometry::Rng;
@@ -18,10 +20,13 @@ use pinn_loss::{Collocation, PointPlan};
 use pinn_net::{Network, Real, Trial};
 use pinn_problem::{Precision, Problem};
 use pinn_train::{Adam, GaussNewton, Lbfgs, Optimizer, Stop, Training};
+use serde::{Deserialize, Serialize};
 
+pub(crate) use self::journal::Journal;
 use self::search::Found;
+use self::snapshot::{Snapshot, without_form};
 use crate::plan::{Method, Plan};
-use crate::{Error, Solution, memory};
+use crate::{Error, Pause, Solution, memory};
 
 /// The streams of a seed, so that changing the points leaves the starting weights as they were.
 const WEIGHT_STREAM: u64 = 0;
@@ -61,7 +66,7 @@ pub fn solve_seed(problem: &Problem, seed: u64) -> Result<Solution, Error> {
     problem.admit()?;
     let plan = Plan::new(problem)?;
     memory::seeds_that_fit(&plan, 1)?;
-    run(&plan, seed, &|_| ControlFlow::Continue(()))
+    run(&plan, seed, Journal::new(&|_| ControlFlow::Continue(()), &Pause::default(), None))
 }
 
 pub(crate) fn draw_points(
@@ -73,29 +78,33 @@ pub(crate) fn draw_points(
 }
 
 /// A trained network and how it came about.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Candidate {
+    #[serde(with = "without_form")]
     network: Network,
     /// How far each constant is from its value in the plan, in units of its natural size.
     constants: Vec<f64>,
     points: Collocation,
-    method: &'static str,
+    method: String,
     loss: f64,
     step: u64,
+    /// It is made again where it is missing.
+    #[serde(skip)]
     estimated: Option<Estimated>,
 }
 
 /// One seed's budget and progress.
-struct Job<'a> {
+struct Job<'a, 'j> {
     plan: &'a Plan,
     seed: u64,
-    observer: Observer<'a>,
-    start: Instant,
+    journal: &'a RefCell<Journal<'j>>,
     steps: u64,
+    /// The best layer of sines, which a deep network has to beat.
+    waves: Option<Candidate>,
     checker: &'a OnceLock<Checker<'a>>,
 }
 
-impl<'a> Job<'a> {
+impl<'a> Job<'a, '_> {
     /// Made on first use: a run of so many steps never estimates its error.
     fn checker(&self) -> Result<&'a Checker<'a>, Error> {
         if let Some(checker) = self.checker.get() {
@@ -156,17 +165,31 @@ impl<'a> Job<'a> {
 
     /// Reports the state after `steps` more steps. The clock may end a run, but decides nothing else.
     fn observe(&self, steps: u64, loss: f64) -> ControlFlow<Stop> {
-        let (step, time) =
-            (self.steps + steps, self.start.elapsed().as_secs_f64() / self.plan.seconds);
+        self.observe_with(steps, loss, || None)
+    }
+
+    /// The same where a checkpoint can be taken.
+    fn observe_with<'s>(
+        &self,
+        steps: u64,
+        loss: f64,
+        snapshot: impl FnOnce() -> Option<Snapshot<'s>>,
+    ) -> ControlFlow<Stop> {
+        let mut journal = self.journal.borrow_mut();
+        let (step, time) = (self.steps + steps, journal.seconds() / self.plan.seconds);
         let promised = self.plan.problem.train().steps;
         let spent = promised.map_or(time, |steps| step as f64 / steps.max(1) as f64);
-        (self.observer)(Progress { seed: self.seed, step, spent, loss })
-            .map_break(|()| Stop::Interrupted)?;
-        if time >= 1.0 && promised != Some(step) {
-            ControlFlow::Break(Stop::Seconds)
-        } else {
-            ControlFlow::Continue(())
-        }
+        let is_out_of_time = time >= 1.0 && promised != Some(step);
+        journal.observe(Progress { seed: self.seed, step, spent, loss }, is_out_of_time, snapshot)
+    }
+
+    /// Records the loss after the steps so far.
+    fn note(&self, loss: f64) {
+        self.journal.borrow_mut().note(self.steps, loss);
+    }
+
+    fn halted(&self) -> Result<(), Error> {
+        self.journal.borrow_mut().halted()
     }
 }
 
@@ -178,34 +201,37 @@ fn reason_to_stop(estimated: &Estimated) -> Option<Stop> {
     (estimated.shortfall <= SAFE_SHARE && estimated.doubts().is_empty()).then_some(Stop::Tolerance)
 }
 
-pub(crate) fn run(plan: &Plan, seed: u64, observer: Observer) -> Result<Solution, Error> {
+pub(crate) fn run(plan: &Plan, seed: u64, journal: Journal) -> Result<Solution, Error> {
     // On a thread of the pool, handing out a step's work takes no system call.
     rayon::scope(|_| {
-        let checker = OnceLock::new();
-        let mut job =
-            Job { plan, seed, observer, start: Instant::now(), steps: 0, checker: &checker };
-        let found = plan.problem.is_inverse().then(|| search::search(&mut job)).transpose()?;
-        let Some(found) = found.flatten() else { return solution(job, None) };
-        // The scales and the weights of the residuals depend on the constants.
-        let (plan, checker) = (Plan::new(&found.problem)?, OnceLock::new());
-        let job =
-            Job { plan: &plan, seed, observer, start: job.start, steps: 0, checker: &checker };
-        solution(job, Some(&found))
+        let journal = RefCell::new(journal);
+        search_and_train(plan, seed, &journal).map_err(|error| journal.borrow().failure(error))
     })
+}
+
+fn search_and_train(plan: &Plan, seed: u64, journal: &RefCell<Journal>) -> Result<Solution, Error> {
+    let checker = OnceLock::new();
+    let mut job = Job { plan, seed, journal, steps: 0, waves: None, checker: &checker };
+    let found = plan.problem.is_inverse().then(|| search::search(&mut job)).transpose()?;
+    job.halted()?;
+    let Some(found) = found.flatten() else { return solution(job, None) };
+    // The scales and the weights of the residuals depend on the constants.
+    let (plan, checker) = (&Plan::new(&found.problem)?, &OnceLock::new());
+    solution(Job { plan, seed, journal, steps: 0, waves: None, checker }, Some(&found))
 }
 
 /// `first` is a layer of sines to go on from.
 fn solution(mut job: Job, first: Option<&Found>) -> Result<Solution, Error> {
-    job.steps = 0;
+    (job.steps, job.journal.borrow_mut().history) = Default::default();
     let (mut candidate, stop) = train(&mut job, first)?;
     if job.plan.problem.is_inverse() {
         job.estimate(&mut candidate)?;
     }
     let Candidate { network, constants, points, method, loss, step, estimated } = candidate;
     let training = Training {
-        method: method.to_string(),
+        method,
         steps: job.steps,
-        seconds: job.start.elapsed().as_secs_f64(),
+        seconds: job.journal.borrow().seconds(),
         loss,
         stop,
         kept: job.plan.keep,
@@ -213,6 +239,7 @@ fn solution(mut job: Job, first: Option<&Found>) -> Result<Solution, Error> {
     };
     Ok(Solution {
         training: Some(training),
+        history: job.journal.borrow().history.rows.clone(),
         points: Some(points),
         estimated,
         ..Solution::of_trial(job.problem_at(&constants)?, Trial::Network(network))
@@ -220,19 +247,25 @@ fn solution(mut job: Job, first: Option<&Found>) -> Result<Solution, Error> {
 }
 
 fn train(job: &mut Job, first: Option<&Found>) -> Result<(Candidate, Stop), Error> {
-    let (waves, stop) =
-        if job.plan.freedom.waves_first { waves::train(job, first)? } else { (None, None) };
-    if let Some((waves, stop)) = waves.clone().zip(stop) {
-        return Ok((waves, stop));
+    let mut resumed = job.journal.borrow_mut().catch_up(job.plan)?;
+    if let Some(snapshot) = &mut resumed {
+        (job.steps, job.waves) = (snapshot.steps, snapshot.waves.to_mut().take());
+    } else if job.plan.freedom.waves_first {
+        let ending = waves::train(job, first)?;
+        job.halted()?;
+        match ending {
+            (Some(waves), Some(stop)) => return Ok((waves, stop)),
+            (waves, _) => job.waves = waves,
+        }
     }
     let (mut deep, stop) = match job.plan.precision {
-        Precision::F32 => deep::train::<f32>(job, gradient_optimizer)?,
-        Precision::F64 => deep::train::<f64>(job, |method, count, rate| match method {
+        Precision::F32 => deep::train::<f32>(job, resumed, gradient_optimizer)?,
+        Precision::F64 => deep::train::<f64>(job, resumed, |method, count, rate| match method {
             Method::GaussNewton => Box::new(GaussNewton::default()),
             _ => gradient_optimizer(method, count, rate),
         })?,
     };
-    if let Some(mut waves) = waves.filter(|waves| {
+    if let Some(mut waves) = job.waves.take().filter(|waves| {
         stop != Stop::Tolerance && waves.loss < deep.loss.min(waves::UNRESOLVED_LOSS.powi(2))
     }) && job.estimate(&mut waves)?.shortfall < job.estimate(&mut deep)?.shortfall
     {

@@ -1,5 +1,10 @@
 //! What to change when a deep network stops improving. Only losses and step counts decide.
 
+use pinn_problem::Severity;
+use serde::{Deserialize, Serialize};
+
+use crate::plan::{Method, Plan};
+
 /// A time window is solved well enough to extend once its root loss is below this.
 const WINDOW_LOSS: f64 = 5e-3;
 const FIRST_HORIZON: f64 = 0.25;
@@ -11,6 +16,12 @@ const SPAN: usize = 20;
 const PATIENCE: i32 = 4;
 /// A network that stalls above this root loss has not found the solution's shape at all.
 const STUCK_LOSS: f64 = 3e-2;
+/// The rounds for data that clash: once the solution's shape is found, and at most.
+const CLASH_ROUNDS: [usize; 2] = [28, 56];
+/// Training is given up after this many stalls at a high loss: on a line, and in more dimensions,
+/// unless the last one has less than this share of the root loss of the first.
+const DEAD_ENDS: [usize; 2] = [3, 6];
+const NO_GAIN: f64 = 0.8;
 
 /// The change that the last round calls for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,7 +36,7 @@ pub enum Change {
 }
 
 /// Watches the loss at fresh points from round to round.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Schedule {
     /// The share of the time interval that is being trained.
     pub horizon: f64,
@@ -78,6 +89,43 @@ impl Schedule {
             Change::Restart
         } else {
             Change::Wider
+        }
+    }
+}
+
+/// Tells when more training would be in vain.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Patience {
+    rounds: usize,
+    /// The root loss of each stall, since the last one at a low loss.
+    dead_ends: Vec<f64>,
+}
+
+impl Patience {
+    /// Takes a round's loss at fresh points, and the change that it calls for.
+    pub fn has_run_out(&mut self, plan: &Plan, change: Change, fresh: f64) -> bool {
+        let (findings, root) = (&plan.problem.review().findings, fresh.sqrt());
+        self.rounds += 1;
+        // At a jump the network steepens without end, so the loss may never stall.
+        let clashes = findings.iter().any(|finding| finding.severity == Severity::Clash);
+        if clashes && self.rounds >= CLASH_ROUNDS[usize::from(root > STUCK_LOSS)] {
+            return true;
+        }
+        match change {
+            Change::None | Change::MorePoints => false,
+            // Where the review doubts that the tolerance can be met, a larger network is no remedy.
+            _ if !findings.is_empty() => true,
+            // A gradient method may leave a plateau at any time.
+            _ if root <= STUCK_LOSS || plan.method != Method::GaussNewton => {
+                self.dead_ends.clear();
+                false
+            }
+            _ => {
+                self.dead_ends.push(root);
+                let count = DEAD_ENDS[usize::from(plan.form.dimension > 1)];
+                let first = self.dead_ends.iter().nth_back(count - 1);
+                first.is_some_and(|first| root > NO_GAIN * first)
+            }
         }
     }
 }

@@ -1,12 +1,17 @@
 //! A network in training, with its optimizer and its points, and the changes that they can undergo.
 
+use std::borrow::Cow;
+
 use pinn_geometry::{End, Face, Rng};
 use pinn_loss::{Collocation, Focus, LossError, Objective, Penalty, PointPlan, Spread};
 use pinn_net::{Network, Real, Shape};
 use pinn_problem::{PointSet, Problem};
-use pinn_train::{Budget, Diverged, Optimizer, Stop};
+use pinn_train::{Budget, Descent, Diverged, Memory, Optimizer, Round, Stop};
+use serde::{Deserialize, Serialize};
 
+use super::deep::Rounds;
 use super::schedule::{Change, Schedule};
+use super::snapshot::{Snapshot, without_form};
 use super::{Candidate, Job, POINT_STREAM, WEIGHT_STREAM, start};
 use crate::Error;
 use crate::plan::{MOST_DENSE_SIDE, Method, Plan, count_of, points_for};
@@ -32,13 +37,22 @@ pub type MakeOptimizer<T> = fn(Method, usize, f64) -> Box<dyn Optimizer<T>>;
 
 pub struct Trainer<'a, T> {
     plan: &'a Plan,
-    network: Network,
+    pub state: State,
+    optimizer: Box<dyn Optimizer<T>>,
+    make_optimizer: MakeOptimizer<T>,
+    /// A round that an earlier process began.
+    midway: Option<Descent<T>>,
+}
+
+/// It stays as it is while a round's steps are taken.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct State {
+    #[serde(with = "without_form")]
+    pub network: Network,
     /// As in a [`Candidate`].
     constants: Vec<f64>,
     data_weight: f64,
     method: Method,
-    optimizer: Box<dyn Optimizer<T>>,
-    make_optimizer: MakeOptimizer<T>,
     interior: usize,
     focus: Focus,
     pub schedule: Schedule,
@@ -68,30 +82,36 @@ fn evolves(problem: &Problem) -> bool {
 impl<'a, T: Real> Trainer<'a, T> {
     pub fn new(plan: &'a Plan, seed: u64, make_optimizer: MakeOptimizer<T>) -> Self {
         let mut weight_rng = Rng::new(seed, WEIGHT_STREAM);
-        let network = Self::random_network(plan, &plan.shape, &mut weight_rng);
-        let (optimizer, interior) = (
-            make_optimizer(
-                plan.method,
-                network.weights.len() + plan.problem.fit().len(),
-                plan.learning_rate,
-            ),
-            count_of(&plan.points.interior),
-        );
-        let (point_rng, schedule) = (Rng::new(seed, POINT_STREAM), Self::schedule(plan));
-        Self {
-            plan,
-            network,
+        let state = State {
+            network: Self::random_network(plan, &plan.shape, &mut weight_rng),
             constants: vec![0.0; plan.problem.fit().len()],
             data_weight: 1.0,
             method: plan.method,
-            optimizer,
-            make_optimizer,
-            interior,
+            interior: count_of(&plan.points.interior),
             focus: Focus::default(),
-            schedule,
+            schedule: Self::schedule(plan),
             weight_rng,
-            point_rng,
-        }
+            point_rng: Rng::new(seed, POINT_STREAM),
+        };
+        Self::in_state(plan, state, make_optimizer)
+    }
+
+    /// One whose next round goes on from `descent`.
+    pub fn resumed(
+        plan: &'a Plan,
+        state: State,
+        (descent, memory): (Descent<T>, Memory),
+        make_optimizer: MakeOptimizer<T>,
+    ) -> Self {
+        let mut trainer = Self::in_state(plan, state, make_optimizer);
+        trainer.optimizer.recall(memory);
+        Self { midway: Some(descent), ..trainer }
+    }
+
+    fn in_state(plan: &'a Plan, state: State, make_optimizer: MakeOptimizer<T>) -> Self {
+        let count = state.network.weights.len() + state.constants.len();
+        let optimizer = make_optimizer(state.method, count, plan.learning_rate);
+        Self { plan, state, optimizer, make_optimizer, midway: None }
     }
 
     fn schedule(plan: &Plan) -> Schedule {
@@ -112,13 +132,14 @@ impl<'a, T: Real> Trainer<'a, T> {
     /// pole or a root starts from its conditions, since a random start may lie on the wrong side.
     pub fn prepare(&mut self, job: &Job) -> Result<(), Error> {
         if !Self::is_guided(self.plan) && start::is_partial(&self.plan.problem) {
-            let points = self.draw(self.interior, 1)?;
-            let start = start::through_data(self.plan, &self.network, &points, start::SMOOTHING);
-            start.into_iter().for_each(|start| self.network = start);
+            let points = self.draw(self.state.interior, 1)?;
+            let start =
+                start::through_data(self.plan, &self.state.network, &points, start::SMOOTHING);
+            start.into_iter().for_each(|start| self.state.network = start);
         }
         while Self::is_guided(self.plan) {
-            let points = self.draw(self.interior, 2)?;
-            if start::train_on_trajectory(job, &mut self.network, &points)
+            let points = self.draw(self.state.interior, 2)?;
+            if start::train_on_trajectory(job, &mut self.state.network, &points)
                 || !self.apply(Change::Wider)?
             {
                 break;
@@ -138,22 +159,27 @@ impl<'a, T: Real> Trainer<'a, T> {
     pub fn first_points(&mut self) -> Result<Collocation, LossError> {
         match self.plan.points.interior {
             PointSet::Listed(_) => {
-                Collocation::draw(&self.plan.problem, &self.plan.points, &mut self.point_rng)
+                Collocation::draw(&self.plan.problem, &self.plan.points, &mut self.state.point_rng)
             }
-            PointSet::Count(_) => self.draw(self.interior, 1),
+            PointSet::Count(_) => self.draw(self.state.interior, 1),
         }
     }
 
     /// `factor` times `count` interior points, and those of the conditions.
     fn draw(&mut self, count: usize, factor: usize) -> Result<Collocation, LossError> {
-        let (Plan { problem, points, freedom, .. }, horizon) = (self.plan, self.schedule.horizon);
+        let (Plan { problem, points, freedom, .. }, horizon) =
+            (self.plan, self.state.schedule.horizon);
         if freedom.by_face {
             return Spread { horizon, ..Spread::even(problem, &self.plan.scales, count) }
                 .denser(factor)
-                .draw(problem, &mut self.point_rng);
+                .draw(problem, &mut self.state.point_rng);
         }
         let interior = PointSet::Count(factor * count);
-        Collocation::draw(problem, &PointPlan { interior, ..points.clone() }, &mut self.point_rng)
+        Collocation::draw(
+            problem,
+            &PointPlan { interior, ..points.clone() },
+            &mut self.state.point_rng,
+        )
     }
 
     pub fn objective(&self, points: &Collocation) -> Result<Objective<T>, LossError> {
@@ -167,13 +193,13 @@ impl<'a, T: Real> Trainer<'a, T> {
             residual,
             boundary,
         )?;
-        Objective::new(programs, &self.network.shape, points, weights)
+        Objective::new(programs, &self.state.network.shape, points, weights)
             .regularized(problem, points, &penalty)
     }
 
     fn round_steps(&self, job: &Job) -> u64 {
         let promised = self.plan.problem.train().steps;
-        let length = match self.method {
+        let length = match self.state.method {
             Method::AdamThenLbfgs => {
                 WARM_UP.min(promised.map_or(u64::MAX, |steps| steps.div_ceil(2)))
             }
@@ -194,25 +220,20 @@ impl<'a, T: Real> Trainer<'a, T> {
         &mut self,
         job: &mut Job,
         objective: &mut Objective<T>,
-        points: &Collocation,
+        rounds: &Rounds,
     ) -> Result<(Candidate, Stop), Error> {
-        objective.weigh_data(self.data_weight);
-        self.make_finite(objective, points);
-        let mut weights: Vec<T> = self.weights().into_iter().map(T::of).collect();
-        let budget = Budget {
-            steps: self.round_steps(job),
-            may_stall: self.plan.problem.train().steps.is_none(),
-        };
-        let settings = (budget, self.plan.keep);
-        let outcome = pinn_train::train(
-            objective,
-            &mut *self.optimizer,
-            &mut weights,
-            settings,
-            |step, loss| job.observe(step, loss),
-        );
-        self.network.weights = weights.iter().copied().map(T::widen).collect();
-        self.constants = self.network.weights.split_off(self.network.shape.weight_count());
+        let points = &rounds.points;
+        objective.weigh_data(self.state.data_weight);
+        let mut descent = self.midway.take().unwrap_or_else(|| {
+            self.make_finite(objective, points);
+            Descent::new(self.weights().into_iter().map(T::of).collect(), &mut *self.optimizer)
+        });
+        let outcome = self.descend(job, objective, rounds, &mut descent);
+        job.halted()?;
+        let weights = descent.weights;
+        self.state.network.weights = weights.iter().copied().map(T::widen).collect();
+        self.state.constants =
+            self.state.network.weights.split_off(self.state.network.shape.weight_count());
         let mut round = outcome.map_err(|Diverged(step)| {
             self.explain_divergence(job, objective, points, job.steps + step)
         })?;
@@ -221,18 +242,18 @@ impl<'a, T: Real> Trainer<'a, T> {
             let misfit = objective.misfit();
             round.loss = misfit.model.powi(2);
             // Gradient methods neglect a term that is much lighter than the others.
-            let wanted =
-                misfit.data_weight() * if self.method == Method::GaussNewton { 1.0 } else { 10.0 };
-            let safe = misfit.safe_data_weight().min(0.9 * self.data_weight);
-            self.data_weight = wanted.max(safe).clamp(self.data_weight / EASING, 1.0);
+            let wanted = misfit.data_weight()
+                * if self.state.method == Method::GaussNewton { 1.0 } else { 10.0 };
+            let safe = misfit.safe_data_weight().min(0.9 * self.state.data_weight);
+            self.state.data_weight = wanted.max(safe).clamp(self.state.data_weight / EASING, 1.0);
         }
         let (network, method, step) =
-            (self.network.clone(), self.optimizer.name(), job.steps + round.kept_step);
+            (self.state.network.clone(), self.optimizer.name().into(), job.steps + round.kept_step);
         job.steps += round.steps;
         Ok((
             Candidate {
                 network,
-                constants: self.constants.clone(),
+                constants: self.state.constants.clone(),
                 points: points.clone(),
                 method,
                 loss: round.loss,
@@ -243,37 +264,63 @@ impl<'a, T: Real> Trainer<'a, T> {
         ))
     }
 
+    fn descend(
+        &mut self,
+        job: &Job,
+        objective: &mut Objective<T>,
+        rounds: &Rounds,
+        descent: &mut Descent<T>,
+    ) -> Result<Round, Diverged> {
+        let may_stall = self.plan.problem.train().steps.is_none();
+        let settings = (Budget { steps: self.round_steps(job), may_stall }, self.plan.keep);
+        descent.run(objective, &mut *self.optimizer, settings, |descent, optimizer, loss| {
+            job.observe_with(descent.step, loss, || {
+                Some(Snapshot {
+                    waves: Cow::Borrowed(&job.waves),
+                    basis: job.waves.as_ref().and_then(|waves| {
+                        job.plan.bases.iter().position(|basis| basis.form == waves.network.form)
+                    }),
+                    rounds: Cow::Borrowed(rounds),
+                    trainer: Cow::Borrowed(&self.state),
+                    steps: job.steps,
+                    descent: descent.converted(),
+                    memory: optimizer.memory(),
+                })
+            })
+        })
+    }
+
     fn weights(&self) -> Vec<f64> {
-        [&self.network.weights[..], &self.constants].concat()
+        [&self.state.network.weights[..], &self.state.constants].concat()
     }
 
     /// Moves the network as little as will give it a finite loss and gradient, if anything will.
     fn make_finite(&mut self, objective: &mut Objective<T>, points: &Collocation) {
         let mut is_usable =
-            |network: &Network| start::is_usable(objective, network, &self.constants);
-        if !start::shift(&mut self.network, NUDGES, &mut is_usable) {
-            start::recover(self.plan, &mut self.network, points, is_usable);
+            |network: &Network| start::is_usable(objective, network, &self.state.constants);
+        if !start::shift(&mut self.state.network, NUDGES, &mut is_usable) {
+            start::recover(self.plan, &mut self.state.network, points, is_usable);
         }
     }
 
     fn new_optimizer(&mut self) {
         self.optimizer =
-            (self.make_optimizer)(self.method, self.weights().len(), self.plan.learning_rate);
+            (self.make_optimizer)(self.state.method, self.weights().len(), self.plan.learning_rate);
     }
 
     pub fn survey(&mut self) -> Result<Survey, LossError> {
         let factor = if self.plan.freedom.redraw { CANDIDATES_A_POINT } else { 2 };
-        let points =
-            self.draw(self.interior, factor.min(MOST_CANDIDATES / self.interior).max(1))?;
+        let points = self
+            .draw(self.state.interior, factor.min(MOST_CANDIDATES / self.state.interior).max(1))?;
         let mut objective = Objective::<f64>::new(
             &self.plan.programs,
-            &self.network.shape,
+            &self.state.network.shape,
             &points,
             &self.plan.weights,
         );
         if !objective.loss(&self.weights()).is_finite() {
-            start::shift(&mut self.network, NUDGES, |network| {
-                start::is_usable(&mut objective, network, &self.constants)
+            start::shift(&mut self.state.network, NUDGES, |network| {
+                start::is_usable(&mut objective, network, &self.state.constants)
             });
             objective.loss(&self.weights());
         }
@@ -292,25 +339,31 @@ impl<'a, T: Real> Trainer<'a, T> {
         is_current: bool,
     ) -> Result<Collocation, LossError> {
         if !self.plan.freedom.redraw {
-            return if self.interior == old.interior().len() {
+            return if self.state.interior == old.interior().len() {
                 Ok(old)
             } else {
-                self.draw(self.interior, 1)
+                self.draw(self.state.interior, 1)
             };
         }
         let survey = if is_current { survey } else { self.survey()? };
-        let focused = (FOCUSED_SHARE * self.interior as f64) as usize;
-        let even = self.draw(self.interior - focused, 1)?;
+        let focused = (FOCUSED_SHARE * self.state.interior as f64) as usize;
+        let even = self.draw(self.state.interior - focused, 1)?;
         let like = self.plan.freedom.by_face.then_some(&even);
-        self.focus.update(&survey.points, &survey.squares, focused, like, &mut self.point_rng);
-        self.focus.added_to(&self.plan.problem, even)
+        self.state.focus.update(
+            &survey.points,
+            &survey.squares,
+            focused,
+            like,
+            &mut self.state.point_rng,
+        );
+        self.state.focus.added_to(&self.plan.problem, even)
     }
 
     /// Makes the change, or the nearest one that the problem allows. False if it allows none.
     pub fn apply(&mut self, change: Change) -> Result<bool, Error> {
-        let (freedom, shape) = (self.plan.freedom, self.network.shape.clone());
-        if self.method == Method::AdamThenLbfgs {
-            self.method = Method::Lbfgs;
+        let (freedom, shape) = (self.plan.freedom, self.state.network.shape.clone());
+        if self.state.method == Method::AdamThenLbfgs {
+            self.state.method = Method::Lbfgs;
             self.new_optimizer();
         }
         let wider: Vec<usize> = shape
@@ -322,24 +375,27 @@ impl<'a, T: Real> Trainer<'a, T> {
             && Shape::new(shape.inputs(), &wider, shape.outputs())?.weight_count()
                 <= MOST_DENSE_SIDE;
         match change {
-            Change::MorePoints if freedom.add_points && self.interior < MOST_POINTS => {
-                self.interior += self.interior / 2
+            Change::MorePoints if freedom.add_points && self.state.interior < MOST_POINTS => {
+                self.state.interior += self.state.interior / 2
             }
             Change::Wider if may_widen => {
-                self.network = self.network.widened(&wider, GAIN, &mut self.weight_rng)?;
+                self.state.network =
+                    self.state.network.widened(&wider, GAIN, &mut self.state.weight_rng)?;
                 if freedom.add_points {
-                    self.interior =
-                        self.interior.max(points_for(&self.plan.problem, &self.network.shape));
+                    self.state.interior = self
+                        .state
+                        .interior
+                        .max(points_for(&self.plan.problem, &self.state.network.shape));
                 }
                 self.new_optimizer();
             }
-            Change::Restart if self.method == Method::GaussNewton => {
-                (self.network, self.schedule) = (
-                    Self::random_network(self.plan, &shape, &mut self.weight_rng),
+            Change::Restart if self.state.method == Method::GaussNewton => {
+                (self.state.network, self.state.schedule) = (
+                    Self::random_network(self.plan, &shape, &mut self.state.weight_rng),
                     Self::schedule(self.plan),
                 );
-                self.constants.fill(0.0);
-                self.data_weight = 1.0;
+                self.state.constants.fill(0.0);
+                self.state.data_weight = 1.0;
                 self.new_optimizer();
             }
             _ => return Ok(false),
@@ -354,8 +410,9 @@ impl<'a, T: Real> Trainer<'a, T> {
         points: &Collocation,
         step: u64,
     ) -> Error {
-        let problem = job.problem_at(&self.constants).unwrap_or_else(|_| self.plan.problem.clone());
-        let cause = match objective.fault(&problem, points, &self.network) {
+        let problem =
+            job.problem_at(&self.state.constants).unwrap_or_else(|_| self.plan.problem.clone());
+        let cause = match objective.fault(&problem, points, &self.state.network) {
             _ if self.weights().iter().any(|weight| !weight.is_finite()) => {
                 "the last step made the weights NaN or infinite; lower `learning_rate` or the loss weights, use \
                  precision = \"f64\", or avoid a root or a fractional power of a field where it is 0"

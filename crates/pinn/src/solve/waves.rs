@@ -235,6 +235,7 @@ fn fit(
     let (loss, constants) =
         (newton.misfit().model.powi(2), newton.weights.split_off(network.weights.len()));
     network.weights = newton.weights;
-    let (method, step) = ("least-squares", job.steps);
+    job.note(loss);
+    let (method, step) = ("least-squares".into(), job.steps);
     Ok((Candidate { network, constants, points, method, loss, step, estimated: None }, stop))
 }

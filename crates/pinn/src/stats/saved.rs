@@ -10,7 +10,7 @@ use toml::{Table, Value};
 
 use crate::Error;
 use crate::record::Record;
-use crate::store::{MODEL_FILE, PROBLEM_FILE, RESULT_FILE, SEED_PREFIX, STARTED_FROM, holds_model};
+use crate::store::{self, MODEL_FILE, RESULT_FILE, SEED_PREFIX, holds_model};
 
 /// The keys whose values are the paths of files, which count by their contents.
 const FILE_KEYS: [&str; 2] = ["reference", "data"];
@@ -66,33 +66,20 @@ fn find(top: &Path) -> Result<Vec<(PathBuf, PathBuf)>, Error> {
 
 /// `None` if the run has not ended.
 pub fn read(folder: &Path) -> Result<Option<(Settings, Saved)>, Error> {
+    let Some(record) = Record::saved_in(folder)? else { return Ok(None) };
     let path = folder.join(RESULT_FILE);
-    if !path.exists() && !holds_model(folder) {
-        return Ok(None);
-    }
-    let mut result: serde_json::Map<_, _> =
-        serde_json::from_slice(&bytes(&path)?).map_err(|cause| Error::file(&path, cause))?;
-    let started_from = result.shift_remove(STARTED_FROM);
-    result.insert("path".into(), folder.to_string_lossy().into());
-    let record = Record(result.into());
     let seed = record.seed().ok_or_else(|| Error::file(&path, "names no seed"))?;
     if record.failure().is_none() {
         let path = folder.join(MODEL_FILE);
-        WeightFile::from_bytes(&bytes(&path)?).map_err(|cause| Error::file(&path, cause))?;
+        WeightFile::from_bytes(&store::read(&path)?).map_err(|cause| Error::file(&path, cause))?;
     }
-    let settings = settings(folder, started_from.as_ref().and_then(|text| text.as_str()))?;
-    Ok(Some((settings, Saved { folder: folder.to_owned(), seed, record })))
-}
-
-fn bytes(path: &Path) -> Result<Vec<u8>, Error> {
-    fs::read(path).map_err(|cause| Error::file(path, cause))
+    Ok(Some((settings(folder)?, Saved { folder: folder.to_owned(), seed, record })))
 }
 
 /// The keys are not checked, since a later version may have more.
-fn settings(folder: &Path, started_from: Option<&str>) -> Result<Settings, Error> {
-    let path = folder.join(PROBLEM_FILE);
-    let saved = bytes(&path)?;
-    let table: Table = toml::from_slice(started_from.map_or(&saved, str::as_bytes))
+fn settings(folder: &Path) -> Result<Settings, Error> {
+    let path = store::first_problem(folder);
+    let table: Table = toml::from_slice(&store::read(&path)?)
         .map_err(|cause| Error::file(&path, cause.message()))?;
     if !table.contains_key("equation") {
         return Err(Error::file(&path, "holds no equation"));
@@ -128,7 +115,7 @@ fn digest(folder: &Path, names: &Value) -> Result<String, Error> {
     let mut hasher = DefaultHasher::new();
     let names = names.as_array().map_or(std::slice::from_ref(names), Vec::as_slice);
     for name in names.iter().filter_map(Value::as_str) {
-        hasher.write(&bytes(&folder.join(name))?);
+        hasher.write(&store::read(&folder.join(name))?);
     }
     Ok(format!("contents {:016x}", hasher.finish()))
 }

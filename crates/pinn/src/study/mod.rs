@@ -1,9 +1,12 @@
 //! Several seeds of one problem, side by side.
 
+mod worker;
+
 use std::io::ErrorKind;
 use std::ops::{ControlFlow, RangeInclusive};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 use std::{fs, thread};
 
 use pinn_eval::{Check, Statistics, Verdict};
@@ -11,13 +14,15 @@ use pinn_problem::Problem;
 use pinn_train::Training;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
+use self::worker::Worker;
+use crate::checkpoint::{Checkpoints, Origin};
 use crate::plan::Plan;
-use crate::solve::{self, Observer};
-use crate::store::{self, Claim};
-use crate::{Error, History, Progress, Record, Solution, memory};
+use crate::solve::Observer;
+use crate::{Error, Moment, Pause, Progress, Record, Solution, memory, store};
 
 /// The most seeds in one study.
 pub(crate) const MAX_SEEDS: u64 = 100_000;
+const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(2);
 
 /// Where runs are saved, each as `seed-N`.
 #[derive(Clone, Debug)]
@@ -26,6 +31,9 @@ pub enum Destination {
     Folder(PathBuf),
     /// In this folder, replacing runs of the same seeds.
     Replace(PathBuf),
+    /// In this folder. A finished run is kept, and an unfinished one goes on to the weights that it
+    /// would have had. One of another problem is an error.
+    Resume(PathBuf),
     /// In a new folder of this name, with `-2`, `-3`, ... added if the name is taken.
     NewFolder(PathBuf),
 }
@@ -38,6 +46,8 @@ pub struct Study<'a> {
     check: bool,
     destination: Option<Destination>,
     observer: Observer<'a>,
+    interval: Duration,
+    pause: Option<&'a Pause>,
 }
 
 /// One seed of a [`Study`].
@@ -49,10 +59,10 @@ pub struct Run {
     pub path: Option<PathBuf>,
     /// The network, if training ended well.
     pub solution: Option<Solution>,
-    /// The loss as training went. It is not saved.
-    pub history: History,
     /// Its check, if one was asked for and could be made.
     pub check: Option<Check>,
+    /// Its saved result, if it had ended before the study was resumed. It is not checked again.
+    pub kept: Option<Record>,
     /// Why it was not trained, checked or saved.
     pub failure: Option<Error>,
 }
@@ -75,6 +85,8 @@ impl<'a> Study<'a> {
             check: true,
             destination: None,
             observer: &|_| ControlFlow::Continue(()),
+            interval: CHECKPOINT_INTERVAL,
+            pause: None,
         }
     }
 
@@ -88,7 +100,7 @@ impl<'a> Study<'a> {
         Self { check, ..self }
     }
 
-    /// Saves each run as soon as it ends.
+    /// Saves checkpoints, each model as soon as it is trained, and then its result.
     pub fn save_to(self, destination: Destination) -> Self {
         Self { destination: Some(destination), ..self }
     }
@@ -96,6 +108,16 @@ impl<'a> Study<'a> {
     /// Calls `observer` before each step. It may end that seed's training early.
     pub fn observe(self, observer: &'a (dyn Fn(Progress) -> ControlFlow<()> + Sync)) -> Self {
         Self { observer, ..self }
+    }
+
+    /// The time between checkpoints: 2 seconds, unless writing one takes over a twentieth of that.
+    pub fn checkpoint_every(self, interval: Duration) -> Self {
+        Self { interval, ..self }
+    }
+
+    /// Lets `pause` end the study so that it can be resumed.
+    pub fn pause_on(self, pause: &'a Pause) -> Self {
+        Self { pause: Some(pause), ..self }
     }
 
     /// Runs every seed. An error is one that no seed could get past.
@@ -106,83 +128,56 @@ impl<'a> Study<'a> {
         self.problem.admit()?;
         let (plan, threads) = (Plan::new(self.problem)?, rayon::current_num_threads());
         let workers = memory::seeds_that_fit(&plan, threads.min(self.seeds.clone().count()))?;
+        let origin = Origin::of(self.problem);
         let folder = self
             .destination
             .as_ref()
-            .map(|destination| self.make_folder(destination))
+            .map(|destination| self.make_folder(destination, &origin))
             .transpose()?;
 
+        let never = Pause::default();
+        let pause = self.pause.unwrap_or(&never);
+        if let Some(folder) = &folder {
+            pause.folder.get_or_init(|| folder.clone());
+        }
+        let worker = Worker { study: &self, plan: &plan, origin: &origin, pause };
         let queue = Mutex::new(self.seeds.clone());
         let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
-        let work = || {
-            std::iter::from_fn(next)
-                .map(|seed| self.run_seed(&plan, seed, folder.as_deref()))
-                .collect()
-        };
+        let path = |seed| folder.as_deref().map(|folder| run_path(folder, seed));
+        let work = || std::iter::from_fn(next).map(|seed| worker.run(seed, path(seed))).collect();
         let mut runs: Vec<Run> =
             if workers == 1 { work() } else { on_separate_pools(workers, threads, work)? };
         runs.sort_by_key(|run| run.seed);
+        if runs.iter().any(|run| matches!(run.failure, Some(Error::Paused))) {
+            let mut failures = runs.into_iter().filter_map(|run| run.failure);
+            let unsaved = failures.find(|failure| matches!(failure, Error::Write { .. }));
+            return Err(unsaved.unwrap_or(Error::Paused));
+        }
 
         let statistics = Record::statistics(&runs.iter().map(Record::of).collect::<Vec<_>>());
         Ok(Outcome { runs, statistics })
     }
 
-    /// Refuses before any seed is trained, if one would have nowhere to go.
-    fn make_folder(&self, destination: &Destination) -> Result<PathBuf, Error> {
+    /// Refuses before any seed is trained, if one would have nowhere to go or could not go on.
+    fn make_folder(&self, destination: &Destination, origin: &Origin) -> Result<PathBuf, Error> {
         let folder = match destination {
             Destination::NewFolder(name) => return new_folder(name),
-            Destination::Folder(folder) => {
-                self.seeds
-                    .clone()
-                    .try_for_each(|seed| store::refuse_taken(&run_path(folder, seed)))?;
-                folder
-            }
-            Destination::Replace(folder) => folder,
+            Destination::Folder(folder)
+            | Destination::Replace(folder)
+            | Destination::Resume(folder) => folder,
         };
+        for (seed, path) in self.seeds.clone().map(|seed| (seed, run_path(folder, seed))) {
+            match destination {
+                Destination::Folder(_) => store::refuse_taken(&path)?,
+                Destination::Resume(_) if store::is_trained(&path) => origin.admit_model(&path)?,
+                Destination::Resume(_) => {
+                    Checkpoints::new(&path, origin, seed, self.interval).load::<()>()?;
+                }
+                _ => {}
+            }
+        }
         fs::create_dir_all(folder).map_err(Error::writing(folder))?;
         Ok(folder.clone())
-    }
-
-    fn run_seed(&self, plan: &Plan, seed: u64, folder: Option<&Path>) -> Run {
-        let path = folder.map(|folder| run_path(folder, seed));
-        let mut run = Run {
-            seed,
-            path,
-            solution: None,
-            history: History::default(),
-            check: None,
-            failure: None,
-        };
-        if let Err(error) = self.fill_and_save(plan, &mut run) {
-            (run.path, run.failure) = (None, Some(error));
-        }
-        run
-    }
-
-    /// An error is one of saving. Any other is recorded in `run`.
-    fn fill_and_save(&self, plan: &Plan, run: &mut Run) -> Result<(), Error> {
-        let may_replace = matches!(self.destination, Some(Destination::Replace(_)));
-        let claim = run.path.as_ref().map(|path| Claim::new(path, may_replace)).transpose()?;
-        let history = Mutex::new(&mut run.history);
-        let solved = solve::run(plan, run.seed, &|progress| {
-            history.lock().unwrap_or_else(PoisonError::into_inner).note(progress);
-            (self.observer)(progress)
-        });
-        match solved {
-            Ok(solution) => {
-                match self.check.then(|| solution.check()).transpose() {
-                    Ok(check) => run.check = check,
-                    Err(error) => run.failure = Some(error),
-                }
-                run.solution = Some(solution);
-            }
-            Err(error) => run.failure = Some(error),
-        }
-        // A failure is recorded, but never in place of a model.
-        run.path.take_if(|path| run.solution.is_none() && store::holds_model(path));
-        claim
-            .filter(|_| run.path.is_some())
-            .map_or(Ok(()), |claim| claim.save_run(self.problem, run))
     }
 }
 
@@ -228,10 +223,17 @@ impl Run {
     pub fn training(&self) -> Option<&Training> {
         self.solution.as_ref()?.training()
     }
+
+    pub(crate) fn history(&self) -> &[Moment] {
+        self.solution.as_ref().map_or(&[], Solution::history)
+    }
 }
 
 impl Serialize for Run {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if let Some(kept) = &self.kept {
+            return kept.serialize(serializer);
+        }
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("seed", &self.seed)?;
         map.serialize_entry("path", &self.path.as_ref().map(|path| path.to_string_lossy()))?;
@@ -247,6 +249,10 @@ impl Serialize for Run {
 impl Outcome {
     /// The worst verdict, if any seed has one.
     pub fn verdict(&self) -> Option<Verdict> {
-        self.runs.iter().filter_map(|run| Some(run.check.as_ref()?.verdict)).max()
+        let verdict = |run: &Run| match &run.kept {
+            Some(kept) => kept.verdict(),
+            None => run.check.as_ref().map(|check| check.verdict),
+        };
+        self.runs.iter().filter_map(verdict).max()
     }
 }
