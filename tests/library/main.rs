@@ -1,6 +1,10 @@
 //! `pinn::solve` and what surrounds it.
 
+mod gallery;
+mod manual;
+
 use std::f64::consts::PI;
+use std::path::PathBuf;
 
 use pinn::{Problem, ProblemBuilder, Solution, Stop, Verdict, Where};
 
@@ -9,6 +13,16 @@ fn small() -> ProblemBuilder {
         .domain("x in (0, 2), t in (0, 1)")
         .conditions(["u = 0 on boundary", "u(x, 0) = x*(2 - x)"])
         .steps(5)
+}
+
+/// The files of `folder` that have this `extension`, in order.
+fn files_in(folder: &str, extension: &str) -> Vec<PathBuf> {
+    let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let mut paths: Vec<_> =
+        paths.filter(|path| path.extension().is_some_and(|found| found == extension)).collect();
+    paths.sort();
+    assert!(!paths.is_empty(), "{folder} has no .{extension} file");
+    paths
 }
 
 fn weights(solution: &Solution) -> &[f64] {
@@ -29,7 +43,7 @@ fn the_readme_problem_is_solved_to_its_tolerance() {
 }
 
 #[test]
-fn the_other_example_problems_meet_their_tolerance() {
+fn the_heat_and_oscillator_examples_are_proved() {
     for name in ["heat", "oscillator"] {
         let problem = Problem::from_file(format!("examples/problems/{name}.toml"), &[]).unwrap();
         assert_eq!(
