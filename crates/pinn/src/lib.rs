@@ -15,7 +15,7 @@
 //! ```
 //!
 //! [`Study`] runs many seeds, saves and resumes them, and [`stats`] merges saved runs.
-//! [`candle`] serves a training loop of your own. Work
+//! [`candle`] serves a training loop of your own, and [`parts`] names the inner types. Work
 //! runs on the current rayon pool, and no result depends on its size.
 
 pub mod candle;
@@ -26,6 +26,7 @@ mod history;
 mod import;
 mod memory;
 mod model;
+pub mod parts;
 mod pause;
 mod plan;
 mod predict;
@@ -39,18 +40,22 @@ mod study;
 mod summary;
 
 pub use error::Error;
-pub use explain::{Explanation, explain};
+pub use explain::{Explanation, Joining, Reading, explain};
 pub use history::Moment;
 pub use import::Architecture;
 pub use pause::Pause;
+pub use pinn_dsl::Diagnostic;
 pub use pinn_eval::{
-    Bound, Check, Constants, DataMisfit, Expectation, Fit, Fitted, Losses, Short, Spread,
-    Statistics, Verdict,
+    Apart, Bound, Check, Constants, DataMisfit, Estimate, Expectation, FieldBound, FieldError,
+    FieldEstimate, Fit, Fitted, Inequalities, Losses, Residual, Short, Spread, Statistics,
+    TrueError, Verdict,
 };
 pub use pinn_geometry::{Points, Sampler};
-pub use pinn_loss::{Enclosure, Integral};
+pub use pinn_loss::{Collocation, Enclosure, Integral, Penalty, StatedWeights, Weight};
+pub use pinn_net::Network;
 pub use pinn_problem::{
-    Finding, HolderOf, Keep, Kind, Optimizer, Precision, Problem, ProblemBuilder, Review, Severity,
+    Finding, HolderOf, Keep, Kind, Optimizer, Precision, Problem, ProblemBuilder, ProblemError,
+    Quantity, Review, Severity, Tolerance,
 };
 pub use pinn_train::{Stop, Training};
 pub use predict::{Prediction, Where};
