@@ -169,6 +169,27 @@ fn singular_data_and_trial_functions() {
 }
 
 #[test]
+fn a_root_that_cancels_still_needs_a_positive_solution() {
+    // The only candidate is 0.999999 - x, whose root has no value at the far end.
+    let sinking = problem("u' = sqrt(u)^2 - u - 1", LINE, &["u(0) = 0.999999"]);
+    assert_no_proof(sinking, "1.000001 - x");
+    assert_no_proof(problem("-u_xx + sqrt(u)^2 = -1e-9", LINE, ENDS), "1e-9");
+}
+
+#[test]
+fn a_position_that_is_only_near_a_wall() {
+    // The condition holds a hundredth of the way along, where this trial function is 1.
+    let late = problem("u' = 1e6", "x in (1e9, 1e9 + 1e-4)", &["u(1e9 + 1e-6) = 0"]);
+    assert_no_proof(late, "1e6*(x - 1e9)");
+    let apart = "x in box([0], [0.5]) + box([0.5 + 1e-16], [1])";
+    assert_no_proof(problem("u'", apart, &["u(0) = 0"]), "0");
+    let ell = "(x, y) in box([0, 0], [2, 2]) - box([1, 1], [2, 2])";
+    assert_no_proof(problem("-lap(u)", ell, &["u = 0 on x = 1 + 1e-16", "u = 0 on rest"]), "0");
+    let respelt = problem("-u_xx", "x in (0, 2*pi)", &["u(0) = 0", "u(pi + pi) = 0"]);
+    assert!(bound(respelt, "0").upper.unwrap() < 1e-300);
+}
+
+#[test]
 fn scaled_residuals_and_rounding() {
     let scaled = problem("-u_xx/(4*pi)^4", LINE, &["1e-6*u(0) = 0", "1e-6*u(1) = 0"]);
     assert_covers(scaled.clone(), "1", 1.0);

@@ -49,6 +49,8 @@ pub struct Domain {
     pub(crate) bodies: Vec<Arc<Body>>,
     /// Whether walls were taken as one that are only known to agree up to rounding.
     pub(crate) is_rounded: bool,
+    /// Whether a position was taken to be on a wall that it is only known to be near.
+    pub(crate) has_rounded_position: bool,
     pub(crate) names: Arc<BTreeMap<String, Vec<Side>>>,
 }
 
@@ -103,6 +105,7 @@ impl Domain {
             time_axis: None,
             bodies: Vec::new(),
             is_rounded: false,
+            has_rounded_position: false,
             names: Arc::default(),
         }
     }

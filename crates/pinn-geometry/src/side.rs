@@ -246,7 +246,7 @@ impl Domain {
         Some(Pin { spans: vec![(at, at)], exact: vec![(0, face.end.of(exact))], side })
     }
 
-    fn is_at(&self, axis: usize, position: f64, value: f64) -> bool {
+    pub(crate) fn is_at(&self, axis: usize, position: f64, value: f64) -> bool {
         self.span_contains(axis, (position, position), value)
     }
 }

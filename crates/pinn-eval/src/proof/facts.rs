@@ -39,7 +39,11 @@ impl Facts {
     }
 
     /// The constant that `expr` is wherever it is defined, if it is one, and otherwise `expr`.
+    /// One that some value of a field may leave undefined stays, so that a tube must avoid that value.
     pub fn reduced(&mut self, expr: Expr) -> Expr {
+        if restricts_field(self.graph(), expr) {
+            return expr;
+        }
         let normal = Polynomial::of(self.graph(), expr).map(|form| form.to_expr(self.graph()));
         normal.filter(|&normal| self.graph().constant_value(normal).is_some()).unwrap_or(expr)
     }
@@ -155,4 +159,17 @@ impl Facts {
         let Ok(spans) = Tape::new(self.graph(), &inputs, &[expr]).evaluate(&Unbounded, &values);
         spans[0]
     }
+}
+
+/// Whether `expr` takes a root, a logarithm or the like of something that holds a field, or divides
+/// by it.
+fn restricts_field(graph: &Graph, expr: Expr) -> bool {
+    graph.walk(&[expr]).into_iter().any(|part| match *graph.node(part) {
+        Node::Apply(Op::Div, [_, base, ..]) | Node::Apply(Op::PowInt(..0), [base, ..]) => {
+            graph.has_field(base) && !graph.is_nonzero(base)
+        }
+        Node::Apply(Op::Pow, _) => graph.has_field(part),
+        Node::Apply(Op::Call(function), _) => !function.is_total() && graph.has_field(part),
+        _ => false,
+    })
 }

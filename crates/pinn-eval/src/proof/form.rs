@@ -149,11 +149,6 @@ impl Form {
                 "the faces that are joined cannot be shown to be copies of each other".into()
             );
         }
-        if domain.is_rounded() {
-            return Err(
-                "two walls agree only up to rounding; write their position the same way".into()
-            );
-        }
         let covered = coverage(facts.graph(), domain, &places);
         if !covered.is_exact {
             return Err("the `where` tests may leave a gap; give one of the parts as `rest`".into());

@@ -86,6 +86,11 @@ impl Prover {
             Some(_) => return Err("the data jump by more than the tolerance".into()),
             None => {}
         }
+        if problem.domain().is_rounded() {
+            let refusal = "two walls, or a wall and a condition, agree only up to rounding; \
+                write their position the same way";
+            return Err(refusal.into());
+        }
         let mut facts = Facts::new(&problem);
         let (rules, inside) =
             (rules::recognise(&mut facts, &problem)?, problem.domain().charts(facts.graph()));

@@ -7,6 +7,7 @@ use pinn_interval::Interval;
 
 use super::assemble::common;
 use super::cases::{Cases, Setting};
+use super::wall::are_equal;
 use super::{Wall, all, ranges};
 use crate::{Domain, End, Pin, Place, Side};
 
@@ -233,9 +234,26 @@ impl Domain {
         })
     }
 
-    /// Whether walls of its shapes were taken as one that are only known to agree up to rounding.
+    /// Whether two of its walls, or a wall and a noted position, were taken as one although they
+    /// are only known to agree up to rounding.
     pub fn is_rounded(&self) -> bool {
-        self.is_rounded
+        self.is_rounded || self.has_rounded_position
+    }
+
+    /// Notes that a condition holds `axis` at the constant `at`, which [`Domain::locate`] moves onto
+    /// any flat wall within rounding of it.
+    pub fn note_position(&mut self, graph: &mut Graph, axis: usize, at: Expr) {
+        let mut planes = <[Expr; 2]>::from(self.exact_bounds()[axis]).to_vec();
+        for body in &self.bodies {
+            planes.extend(body.solid().walls.iter().filter_map(|wall| match *wall {
+                Wall::Plane { axis: own, at } if body.axes.start + own == axis => Some(at),
+                _ => None,
+            }));
+        }
+        for plane in planes.into_iter().filter(|&plane| plane != at) {
+            let [a, b] = [plane, at].map(|e| graph.constant_value(e).unwrap_or(f64::NAN));
+            self.has_rounded_position |= self.is_at(axis, a, b) && !are_equal(graph, plane, at);
+        }
     }
 
     /// Whether the shapes keep `cell`. With a `side`, only the points on that count.

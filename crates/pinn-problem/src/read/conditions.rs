@@ -114,7 +114,10 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn location(&self, field: &Field, fixed: &[(usize, Expr)]) -> Result<Location> {
+    fn location(&mut self, field: &Field, fixed: &[(usize, Expr)]) -> Result<Location> {
+        for &(axis, at) in fixed {
+            self.domain.note_position(self.scope.graph_mut(), axis, at);
+        }
         let value = |constant| self.scope.graph().constant_value(constant).unwrap_or(f64::NAN);
         self.domain.locate(self.scope.graph(), fixed).map_err(|error| match error {
             LocationError::Outside { axis, value } => {

@@ -75,6 +75,7 @@ impl Barrier {
         let [first, second] = barriers.functions.each_ref().map(|w| case.smooth_function(w));
         let functions = [first?[0], second?[0]];
         let mut least = |operator: &Operator, sign, scale: f64, set: &[Chart]| {
+            (scale > 0.0).then_some(())?;
             let [a, b] = functions.map(|w| {
                 let image = applied(case, tube, operator, w)?;
                 let image = case.facts.graph().mul(sign, image);
