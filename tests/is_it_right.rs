@@ -64,7 +64,8 @@ fn the_bound_is_sharp_for_a_constant_residual_on_any_interval_with_any_factor() 
         assert_close(bound.constant, 4.5 / factor);
         assert_close(bound.sampled, 0.019);
         assert_close(check.error.unwrap().worst.max, 0.019);
-        assert_eq!((bound.upper, check.verdict), (None, Verdict::Wrong));
+        assert!((0.019..0.0195).contains(&bound.upper.unwrap()), "{bound:?}");
+        assert_eq!(check.verdict, Verdict::Wrong);
     }
 }
 
@@ -79,7 +80,6 @@ fn the_rule_is_not_stretched_to_other_problems() {
         poisson("-x*u_xx"),
         poisson("u_xx^2"),
         poisson("u*u_xx"),
-        poisson("u_xx + u_x"),
         poisson("u_x"),
         ends(&["u(0.5) = 0"]),
         ends(&["u'(0) = 0"]),
@@ -100,7 +100,7 @@ fn verdicts_follow_the_tolerance() {
         |problem: ProblemBuilder| check(problem, "x*(1 - x)/2 + 1e-4*sin(20*pi*x)").verdict;
     let problem = || poisson("-u_xx = 1");
     assert_eq!(verdict(problem().tolerance(2e-3)), Verdict::Proved);
-    assert_eq!(verdict(problem().tolerance(5e-4)), Verdict::Doubtful);
+    assert_eq!(verdict(problem().tolerance(5e-4)), Verdict::Wrong);
     assert_eq!(verdict(problem().tolerance(5e-4).exact("x*(1 - x)/2")), Verdict::Wrong);
 }
 

@@ -5,12 +5,12 @@
 //! *focus* and the logarithm of the distance from it. In those the singular part is smooth. A corner
 //! gets a row of foci that approach it from outside.
 
-use std::f64::consts::TAU;
+use std::f64::consts::{PI, TAU};
 use std::ops::Range;
 
 use pinn_expr::{Expr, Function, Graph, Op};
 use pinn_geometry::{Corner, Hole, Rng};
-use pinn_loss::{CROWDING, Collocation, LossError, Spread};
+use pinn_loss::{CROWDING, Spread};
 use pinn_net::{NetError, Network, Shape, Trial};
 use pinn_problem::{Layer, Problem, Scales, short};
 use pinn_symbolic::TrialForm;
@@ -18,12 +18,15 @@ use pinn_symbolic::TrialForm;
 use crate::features::{radius, random_direction};
 use crate::{Corrector, literal, wave_form};
 
-/// The distances of a corner's foci, as shares of the domain around it.
-const DEPTHS: [f64; 5] = [0.15, 0.04, 0.01, 2.5e-3, 6e-4];
+/// The distances of a corner's foci, as shares of the domain around it. The first few serve a mild
+/// singularity, and are far quicker to certify.
+const DEPTHS: [&[f64]; 2] = [&[0.2, 0.05, 0.012], &[3e-3, 7e-4, 1.5e-4, 3e-5]];
 /// With more, each focus would get too few waves.
 const MOST_FOCI: usize = 64;
 /// The first waves of a focus are nearly its inputs themselves, which solve Laplace's equation.
 const NEARLY_LINEAR: f64 = 1e-3;
+/// Along a periodic axis only whole waves are needed, so the same number reach this much further.
+const PERIODIC_REACH: f64 = 1.6;
 
 /// One way to feed a layer of sines. Its inputs start with one for each coordinate.
 #[derive(Clone, Debug)]
@@ -32,7 +35,10 @@ pub struct Basis {
     pub form: TrialForm,
     /// For each focus, its own inputs and then the coordinates along which it extends.
     foci: Vec<(Range<usize>, Vec<usize>)>,
+    periodic: Vec<usize>,
     corners: Vec<Corner>,
+    /// That of the foci nearest to the corners.
+    least_depth: f64,
 }
 
 /// The thin layer at the start of an initial-value problem on a line, if it has one.
@@ -45,12 +51,15 @@ impl Basis {
     pub fn all(problem: &mut Problem, scales: &Scales) -> Vec<Self> {
         let (mut form, domain) = (wave_form(problem, scales), problem.domain().clone());
         let (holes, mut corners) = (domain.holes(), domain.corners());
-        corners.retain(|corner| problem.periodic().iter().all(|p| !corner.axes.contains(&p.axis)));
+        let periodic: Vec<usize> =
+            problem.periodic().iter().map(|periodic| periodic.axis).collect();
+        corners.retain(|corner| periodic.iter().all(|axis| !corner.axes.contains(axis)));
         let graph = problem.scope_mut().graph_mut();
         if let Some(layer) = initial_layer(scales) {
             form.inputs[0] = stretched(graph, layer, form.inputs[0]);
         }
-        let mut basis = Self { form, foci: Vec::new(), corners: Vec::new() };
+        let mut basis =
+            Self { form, foci: Vec::new(), periodic, corners: Vec::new(), least_depth: 1.0 };
         let mut all = vec![basis.clone()];
         if (1..=MOST_FOCI).contains(&holes.len()) {
             for Hole { axes, centre, radius } in holes {
@@ -61,17 +70,20 @@ impl Basis {
             }
             all.push(basis.clone());
         }
-        if !corners.is_empty() && basis.foci.len() + DEPTHS.len() * corners.len() <= MOST_FOCI {
-            for (corner, depth) in
-                corners.iter().flat_map(|corner| DEPTHS.map(|depth| (corner, depth)))
+        for depths in DEPTHS.into_iter().filter(|_| !corners.is_empty()) {
+            if basis.foci.len() + depths.len() * corners.len() > MOST_FOCI {
+                break;
+            }
+            for (corner, &depth) in corners.iter().flat_map(|c| depths.iter().map(move |d| (c, d)))
             {
                 let extent = corner.extent(depth).map(short);
                 let along = |i: usize| {
                     (corner.axes[i], corner.at[i] + short(extent[i] * corner.outward[i]), extent[i])
                 };
                 basis.add_focus(graph, &[along(0), along(1)], 2.0 / depth);
+                basis.least_depth = depth;
             }
-            all.push(Self { corners, ..basis });
+            all.push(Self { corners: corners.clone(), ..basis.clone() });
         }
         all
     }
@@ -119,7 +131,12 @@ impl Basis {
     ) -> Result<Network, NetError> {
         let (form, every) = (self.form.clone(), if self.foci.is_empty() { 1 } else { 2 });
         let plain = indices.start.div_ceil(every)..indices.end.div_ceil(every);
-        let plain = corrector.features(guide, expected, plain, rng)?.network;
+        let mut plain = corrector.features(guide, expected, plain, rng)?.network;
+        for &axis in &self.periodic {
+            let rates =
+                plain.weights.chunks_mut(plain.shape.hidden()[0]).nth(axis).into_iter().flatten();
+            rates.for_each(|rate| *rate = PI * (PERIODIC_REACH * *rate / PI).round());
+        }
         let (count, inputs) = (indices.len(), form.inputs.len());
         let shape = Shape::new(inputs, &[count], form.outputs.len())?;
         let mut weights = vec![0.0; shape.weight_count()];
@@ -151,18 +168,12 @@ impl Basis {
     }
 
     /// Enough points to fit this many waves.
-    pub fn points(
-        &self,
-        problem: &Problem,
-        scales: &Scales,
-        waves: usize,
-        rng: &mut Rng,
-    ) -> Result<Collocation, LossError> {
+    pub fn spread<'a>(&'a self, problem: &Problem, scales: &'a Scales, waves: usize) -> Spread<'a> {
         // Only some of the points go to a layer, and all the waves do.
         let waves = if initial_layer(scales).is_some() { 3 * waves } else { waves };
         let spread = Spread::even(problem, scales, (5 * waves / 2).max(256));
-        let corners = (&self.corners[..], DEPTHS[DEPTHS.len() - 1] / 4.0);
-        Spread { crowding: CROWDING, corners, ..spread }.draw(problem, rng)
+        let corners = (&self.corners[..], self.least_depth / 4.0);
+        Spread { crowding: CROWDING, corners, ..spread }
     }
 }
 

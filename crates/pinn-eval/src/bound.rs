@@ -79,7 +79,7 @@ impl Bound {
 }
 
 /// Shows a bound with two digits, rounded away from what it bounds.
-pub(crate) struct Outward(pub f64, pub fn(f64) -> f64);
+pub struct Outward(pub f64, pub fn(f64) -> f64);
 
 impl fmt::Display for Outward {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

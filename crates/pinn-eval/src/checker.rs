@@ -28,6 +28,8 @@ use crate::{
 
 /// A field that is within this many estimated errors of zero may be zero.
 const VANISHING: f64 = 3.0;
+/// The share of a field's size within which a nonlinear problem is taken to be nearly linear.
+const NEARBY: f64 = 0.5;
 
 /// Checks trial functions of one problem, always at the same points.
 #[derive(Debug)]
@@ -61,7 +63,6 @@ pub struct Estimated {
     sampled_max: Vec<f64>,
     /// By field, about the error that the tolerance allows.
     allowed: Vec<f64>,
-    prospect: Option<prospect::Prospect>,
 }
 
 /// A trial function, with a graph that holds its formulas and the problem's.
@@ -142,6 +143,7 @@ impl<'a> Checker<'a> {
         let (fields, shortfalls): (Vec<_>, Vec<_>) =
             by_field.map(|(field, (&max, values))| self.weigh(field, max, values)).unzip();
         let shortfall = if fields.is_empty() { f64::INFINITY } else { largest(shortfalls) };
+        faults.extend(self.too_far(&fields, &values));
         let allowed = |(field, values): (usize, &Vec<f64>)| {
             let of_values = || self.allowed(field, largest(values.iter().copied()));
             fields.get(field).map_or_else(of_values, |estimate| estimate.allowed)
@@ -154,12 +156,21 @@ impl<'a> Checker<'a> {
             estimate,
             sampled_max,
             allowed,
-            prospect: None,
             shortfall,
             is_ill_posed,
             fit,
             faults,
         })
+    }
+
+    /// The estimate of a nonlinear problem comes from its linearisation, which holds only nearby.
+    fn too_far(&self, estimates: &[FieldEstimate], values: &[Vec<f64>]) -> Option<String> {
+        let mut fields = estimates.iter().zip(values).zip(&self.corrector.scales().sizes);
+        let ((estimate, _), _) = fields.find(|((estimate, values), size)| {
+            let is_large = estimate.max > NEARBY * largest(values.iter().copied()).max(**size);
+            is_large && estimate.max <= estimate.allowed && !self.corrector.is_linear()
+        })?;
+        Some(format!("{} is too far from a solution for its error to be estimated", estimate.field))
     }
 
     /// Sets a field's estimated error against the tolerance, and against a solver's aim.

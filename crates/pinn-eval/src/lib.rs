@@ -20,7 +20,7 @@ mod statistics;
 mod verdict;
 
 pub use basis::{Basis, layer_depth};
-pub use bound::{Bound, FieldBound};
+pub use bound::{Bound, FieldBound, Outward};
 pub use certify::{Certifier, Goal, Supremum, certified_maxima};
 pub use checker::{Checker, Estimated, Expectation};
 pub use correction::{Correction, Corrector};

@@ -33,6 +33,7 @@ mod pieces;
 mod rounding;
 mod search;
 mod series;
+mod substitute;
 mod taylor;
 mod waves;
 

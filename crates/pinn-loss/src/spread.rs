@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use pinn_geometry::{Corner, Place, Points, Rng, Sampler, count_on_each_face};
+use pinn_geometry::{Corner, End, Place, Points, Rng, Sampler, count_on_each_face};
 use pinn_problem::{Condition, Layer, Periodic, Problem, Scales};
 
 use crate::{Collocation, LossError};
@@ -34,6 +34,8 @@ pub struct Spread<'a> {
     pub layers: &'a [Layer],
     /// Where further points go, down to this share of the domain around each corner.
     pub corners: (&'a [Corner], f64),
+    /// Whether the equations are also to hold on the boundary, where a fit's residual peaks.
+    pub is_closed: bool,
 }
 
 impl<'a> Spread<'a> {
@@ -46,6 +48,7 @@ impl<'a> Spread<'a> {
             horizon: 1.0,
             layers: &scales.layers,
             corners: (&[], 1.0),
+            is_closed: false,
         }
     }
 
@@ -85,9 +88,26 @@ impl<'a> Spread<'a> {
             }
             points
         });
+        let sets: Vec<Points> = sets.collect();
+        if self.is_closed {
+            sets.iter().for_each(|points| interior.extend(points));
+            let ends = (0..domain.dimension()).filter(|&axis| domain.is_interval(axis));
+            for (axis, end) in ends.flat_map(|axis| [(axis, End::Low), (axis, End::High)]) {
+                let (points, at) = (
+                    domain.sample(count / 2, Sampler::LowDiscrepancy, rng),
+                    end.of(domain.bounds()[axis]),
+                );
+                interior.extend(
+                    &self.warp(
+                        problem,
+                        points.mapped(|other, x| if other == axis { at } else { x }),
+                    ),
+                );
+            }
+        }
         let places: Vec<&Place> = problem.conditions().iter().map(|c| &c.place).collect();
         let total = count_on_each_face(&places, count);
-        Collocation::from_sets(problem, interior, sets.collect(), total)
+        Collocation::from_sets(problem, interior, sets, total)
     }
 
     fn warp(&self, problem: &Problem, points: Points) -> Points {

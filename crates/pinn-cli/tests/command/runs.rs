@@ -105,10 +105,8 @@ fn a_formula_is_checked_like_a_network() {
         (&check["residuals"][0]["name"], &check["residuals"][0]["trained_rms"]),
         (&json!("-u_xx = 2"), &Value::Null)
     );
-    assert_eq!(
-        (&check["bound"]["constant"], &check["bound"]["upper"]),
-        (&json!(0.125), &Value::Null)
-    );
+    assert_eq!(check["bound"]["constant"], json!(0.125));
+    assert!((0.001..0.00101).contains(&check["bound"]["upper"].as_f64().unwrap()), "{check}");
     assert!((check["bound"]["sampled"].as_f64().unwrap() - 0.001).abs() < 1e-15);
     folder.pinn("check p.toml --trial 0").expect(3);
 }
@@ -117,7 +115,7 @@ fn a_formula_is_checked_like_a_network() {
 fn explain_shows_the_split_the_choices_and_the_rule() {
     let folder = Folder::with(POISSON);
     let text = folder.pinn("explain p.toml").expect(0).out;
-    for expected in ["L[u] = -u_xx", "f = 2", "on x = 1", "[network]", "1/8"] {
+    for expected in ["L[u] = -u_xx", "f = 2", "on x = 1", "[network]", "Green's function"] {
         assert!(text.contains(expected), "{expected} is not in {text}");
     }
     assert_eq!(folder.pinn("explain p.toml --json").expect(0).json()["channels"], 3);

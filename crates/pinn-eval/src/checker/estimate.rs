@@ -160,7 +160,7 @@ impl Checker<'_> {
 
     /// By field, the noise in the values themselves, which large weights that cancel give rise to.
     /// Over so short a step a second difference holds nothing else.
-    fn rounding(&self, trial: &Trial) -> Result<Vec<f64>, LossError> {
+    pub(super) fn rounding(&self, trial: &Trial) -> Result<Vec<f64>, LossError> {
         let (mut graph, bounds) = (self.problem.graph().clone(), self.problem.domain().bounds());
         let fields = field_values(&mut graph, self.problem.names().fields.len());
         let evaluator = trial.evaluator(&graph, &fields)?;

@@ -9,6 +9,7 @@ use pinn_net::Trial;
 use pinn_problem::{Problem, Tolerance};
 
 use super::prospect::{MOST_AXES, Prospect};
+use super::rival::{Effort, ROOM, Rival};
 use super::{Checker, Estimated};
 use crate::proof::{Argument, Enclosed, Prover, RESIDUAL_GAP, Refusal};
 use crate::{
@@ -19,7 +20,7 @@ use crate::{
 const SECONDS: f64 = 30.0;
 /// The shares of the remaining time that each stage may take: seeking a rival, bounding it,
 /// certifying the residuals that the plain bound rests on, and the rest of that bound.
-pub(super) const SEEKING: f64 = 0.4;
+const SEEKING: f64 = 0.4;
 const CORRECTING: f64 = 0.7;
 const CERTIFYING: f64 = 0.5;
 const BOUNDING: f64 = 0.9;
@@ -29,7 +30,7 @@ const IDLE_EFFORT: f64 = 0.25;
 /// How near to the truth certified residuals are. A rival's bound is the smaller part of the
 /// whole, so its residuals need only be known roughly, and not below this share of its distance.
 const RIVAL_GAP: f64 = 0.2;
-const NEGLIGIBLE: f64 = 0.002;
+const NEGLIGIBLE: f64 = 0.01;
 
 /// What was proved of a trial function.
 pub(super) struct Proof {
@@ -42,14 +43,14 @@ pub(super) struct Proof {
 }
 
 /// What one argument proved, by field.
-struct Proved<'a> {
+struct Proved {
     fields: Vec<Enclosed>,
-    argument: &'a Argument,
+    argument: Argument,
     is_corrected: bool,
 }
 
 /// The budget of one check.
-pub(super) struct Clock {
+struct Clock {
     seconds: f64,
     /// `None` if it is too far off to tell.
     end: Option<Instant>,
@@ -57,7 +58,7 @@ pub(super) struct Clock {
 }
 
 impl Clock {
-    pub fn of(problem: &Problem) -> Self {
+    fn of(problem: &Problem) -> Self {
         let seconds = problem.check().seconds.unwrap_or(SECONDS);
         let end =
             Duration::try_from_secs_f64(seconds).ok().and_then(|d| Instant::now().checked_add(d));
@@ -65,7 +66,7 @@ impl Clock {
     }
 
     /// When this share of the remaining time will have passed.
-    pub fn after(&self, share: f64) -> Option<Instant> {
+    fn after(&self, share: f64) -> Option<Instant> {
         let now = Instant::now();
         Some(now + self.end?.saturating_duration_since(now).mul_f64(share))
     }
@@ -92,19 +93,29 @@ impl Checker<'_> {
 
     pub(super) fn prove(&self, trial: &Trial, estimated: &Estimated) -> Result<Proof, CheckError> {
         let clock = Clock::of(self.problem);
-        let Prospect { own, rival } =
-            clock.within(SEEKING, |deadline| self.prospect(trial, estimated, deadline))?;
+        let Prospect { own, rival } = clock
+            .within(SEEKING, |deadline| self.prospect(trial, estimated, Effort::Until(deadline)))?;
         let full = Goal::within(RESIDUAL_GAP, EFFORT * clock.seconds);
-        let corrected = rival.as_ref().map(|(rival, argument)| {
+        let correct = |(rival, argument): &(Rival, Argument)| {
             let goal =
                 Goal { relative_gap: RIVAL_GAP, enough: NEGLIGIBLE * rival.distances[0], ..full };
             self.proved(trial, (&rival.trial, argument), None, goal, (&clock, CORRECTING))
+        };
+        // Whichever can settle the verdict goes first, so that the other cannot use up its time.
+        let promise = |own: &Argument| self.sampled_bounds(own, &estimated.sampled_max);
+        let suffices =
+            |bounds: Vec<f64>| bounds.iter().zip(&estimated.allowed).all(|(b, a)| *b <= ROOM * a);
+        let (sooner, later) = match own.as_ref().is_ok_and(|own| suffices(promise(own))) {
+            true => (None, rival.as_ref()),
+            false => (rival.as_ref(), None),
+        };
+        let corrected = sooner.map(correct);
+        let is_settled = corrected.iter().flatten().any(|proved| {
+            let errors = || proved.fields.iter().map(|field| field.error);
+            suffices(errors().map(Interval::upper).collect())
+                || errors().all(|e| e.upper() <= 2.0 * e.lower())
         });
-        let to_beat =
-            corrected.iter().flatten().map(|proved| proved.fields[0].error.upper()).next();
-        let needed = own.as_ref().ok().filter(|own| {
-            to_beat.is_none_or(|upper| self.sampled_bounds(own, &estimated.sampled_max)[0] < upper)
-        });
+        let needed = own.as_ref().ok().filter(|_| !is_settled);
 
         let dimension = self.problem.domain().dimension();
         let goal = match needed {
@@ -121,10 +132,12 @@ impl Checker<'_> {
             self.proved(trial, (trial, own), Some(&residuals), goal, (&clock, BOUNDING))
         });
 
-        let attempts: Vec<_> = plain.into_iter().chain(corrected).collect();
+        let attempts: Vec<_> =
+            plain.into_iter().chain(corrected).chain(later.map(correct)).collect();
         let proved: Vec<_> = attempts.iter().flatten().collect();
-        let argument = own.as_ref().ok().or(proved.first().map(|proved| proved.argument));
-        let bound = argument.map(|argument| self.bound(estimated, argument, &proved));
+        let argument = own.as_ref().ok().or(proved.first().map(|proved| &proved.argument));
+        let noise = self.rounding(trial)?;
+        let bound = argument.map(|argument| self.bound(estimated, argument, &proved, &noise));
         let refusals =
             own.as_ref().err().into_iter().chain(attempts.iter().filter_map(|a| a.as_ref().err()));
         let refusal = refusals.take(usize::from(proved.is_empty())).next().cloned();
@@ -133,14 +146,14 @@ impl Checker<'_> {
 
     /// Bounds the error of `subject`, which is `trial` or a rival, and from that the error of
     /// `trial`. `certified` are the subject's residuals, if they are known.
-    fn proved<'a>(
+    fn proved(
         &self,
         trial: &Trial,
-        (subject, argument): (&Trial, &'a Argument),
+        (subject, argument): (&Trial, &Argument),
         certified: Option<&[Supremum]>,
         goal: Goal,
         (clock, share): (&Clock, f64),
-    ) -> Result<Proved<'a>, Refusal> {
+    ) -> Result<Proved, Refusal> {
         let prover = self.prover()?.0;
         let bounds = clock.within(share, |deadline| {
             prover.bound(&mut prover.case(subject, deadline), argument, certified, goal)
@@ -149,25 +162,39 @@ impl Checker<'_> {
             prover.enclose(&mut prover.case(subject, deadline), &bounds, trial, goal.effort)
         });
         match fields.iter().all(|field| field.error.is_defined()) {
-            true => Ok(Proved { fields, argument, is_corrected: !std::ptr::eq(subject, trial) }),
+            true => Ok(Proved {
+                fields,
+                argument: argument.clone(),
+                is_corrected: !std::ptr::eq(subject, trial),
+            }),
             false => Err("the trial function may be undefined somewhere".into()),
         }
     }
 
-    /// The best of what was `proved`. `argument` gives the figures that rest on samples.
-    fn bound(&self, estimated: &Estimated, argument: &Argument, proved: &[&Proved]) -> Bound {
+    /// The best of what was `proved`. `argument` gives the figures that rest on samples. It is widened
+    /// by the `noise` in each field, so that it holds of computed values too.
+    fn bound(
+        &self,
+        estimated: &Estimated,
+        argument: &Argument,
+        proved: &[&Proved],
+        noise: &[f64],
+    ) -> Bound {
         let upper =
             |proved: &Proved| largest(proved.fields.iter().map(|field| field.error.upper()));
         let best = proved.iter().min_by(|a, b| upper(a).total_cmp(&upper(b)));
-        let Argument { statement, inequality, .. } = best.map_or(argument, |best| best.argument);
+        let Argument { statement, inequality, .. } = best.map_or(argument, |best| &best.argument);
         let of_field = |(field, enclosed): (usize, &Enclosed)| {
             let lowers = proved.iter().map(|proved| proved.fields[field].error.lower());
             let allowed = self.allowed_between(field, enclosed.magnitude);
+            let noise = (2.0 * noise[field]).max(4.0 * f64::EPSILON * enclosed.magnitude.upper());
             FieldBound {
                 field: self.problem.names().fields[field].clone(),
-                upper: enclosed.error.upper(),
+                upper: enclosed.error.upper() + noise,
                 // A function that is far from one solution may be near to another.
-                lower: inequality.is_unique.then(|| lowers.fold(0.0, f64::max)),
+                lower: inequality
+                    .is_unique
+                    .then(|| lowers.map(|lower| lower - noise).fold(0.0, f64::max)),
                 allowed: allowed.lower().max(0.0),
                 allowed_at_most: allowed.upper(),
             }

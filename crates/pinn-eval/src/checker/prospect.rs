@@ -1,11 +1,8 @@
 //! What samples say that a proof could show, and whether a rival would help. Nothing here is trusted.
 
-use std::time::Instant;
-
 use pinn_net::Trial;
 
-use super::proof::{Clock, SEEKING};
-use super::rival::{Quest, ROOM, Rival};
+use super::rival::{Effort, Quest, ROOM, Rival};
 use super::{Checker, Estimated};
 use crate::proof::{Argument, Refusal};
 use crate::{CheckError, largest};
@@ -27,13 +24,13 @@ pub(super) struct Prospect {
 
 impl Checker<'_> {
     /// About how many times smaller the residuals of `trial` must get for a proof: at most 1 if one
-    /// is in sight. `None` if no rule applies. It rests on samples, and is quick beside a proof.
+    /// is in sight. `None` if no rule applies. It rests on samples, and never on the clock.
     pub fn proof_gap(
         &self,
         trial: &Trial,
-        estimated: &mut Estimated,
+        estimated: &Estimated,
     ) -> Result<Option<f64>, CheckError> {
-        let prospect = self.prospect(trial, estimated, Clock::of(self.problem).after(SEEKING))?;
+        let prospect = self.prospect(trial, estimated, Effort::Brief)?;
         let gap = |bounds: Vec<f64>| {
             largest(
                 bounds
@@ -52,9 +49,7 @@ impl Checker<'_> {
                 .map(|(bound, distance)| bound + distance)
                 .collect())
         });
-        let least = own.chain(through_rival).reduce(f64::min);
-        estimated.prospect = Some(prospect);
-        Ok(least)
+        Ok(own.chain(through_rival).reduce(f64::min))
     }
 
     /// The rule on sampled residuals, and the size of what makes the function periodic.
@@ -76,12 +71,11 @@ impl Checker<'_> {
         &self,
         trial: &Trial,
         estimated: &Estimated,
-        deadline: Option<Instant>,
+        effort: Effort,
     ) -> Result<Prospect, CheckError> {
-        let (prover, bases) = match (&estimated.prospect, self.prover()) {
-            (Some(known), _) => return Ok(known.clone()),
-            (None, Err(refusal)) => return Ok(Prospect { own: Err(refusal), rival: None }),
-            (None, Ok(prover)) => prover,
+        let (deadline, (prover, bases)) = match self.prover() {
+            Err(refusal) => return Ok(Prospect { own: Err(refusal), rival: None }),
+            Ok(prover) => (effort.deadline(), prover),
         };
         let (sizes, dimension) =
             (&self.corrector.scales().sizes, self.problem.domain().dimension());
@@ -109,7 +103,7 @@ impl Checker<'_> {
             factors: self.factors(own.as_ref().ok()),
             error: if error > ROUNDING { error.min(1e-3) } else { 1e-10 },
             allowed: &estimated.allowed,
-            deadline,
+            effort,
         };
         let rival = self.rival(&quest)?.and_then(|rival| {
             let argument =

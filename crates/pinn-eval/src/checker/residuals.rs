@@ -84,7 +84,8 @@ impl Checker<'_> {
         for (residual, upper) in
             residuals.iter_mut().zip(self.in_file_order(uppers, |&upper| upper))
         {
-            residual.certified_max = upper.is_finite().then_some(upper);
+            // Rounding may lift a sample above the bound, which is for exact arithmetic.
+            residual.certified_max = upper.is_finite().then(|| upper.max(residual.sampled_max));
         }
     }
 

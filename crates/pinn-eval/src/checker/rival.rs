@@ -5,7 +5,7 @@
 use std::time::Instant;
 
 use pinn_geometry::{Points, Rng};
-use pinn_loss::{LossError, Objective, Programs, RowWeights, Weight};
+use pinn_loss::{LossError, Objective, Programs, RowWeights, Spread, Weight};
 use pinn_net::{Network, Trial};
 use pinn_problem::Problem;
 use pinn_train::OutputLayer;
@@ -21,6 +21,8 @@ const FIRST_WAVES: [usize; 2] = [32, 96];
 const MOST_WEIGHTS: [usize; 2] = [1500, 4000];
 /// From this many waves on, a rougher bound serves, and each stage must gain `LEAST_GAIN`.
 const COSTLY_WAVES: [usize; 2] = [400, 300];
+/// Beyond this many, a rival that settles the verdict is not improved merely to be sharper.
+const MOST_FOR_SHARPNESS: usize = 800;
 const LEAST_GAIN: f64 = 1.5;
 /// The rival's bound as a share of the trial function's error: what is sought, and what serves.
 const TIGHT: [f64; 2] = [0.02, 0.15];
@@ -30,7 +32,9 @@ pub(super) const ROOM: f64 = 0.8;
 /// A bound this near to the fields' size says that the waves have not begun to converge.
 const UNRESOLVED: f64 = 0.03;
 /// The ridge on the output weights, as a share of the trial function's error.
-const RIDGE: f64 = 2e-5;
+const RIDGE: f64 = 3e-4;
+/// With less, large weights would fit the rounding in the data.
+const LEAST_RIDGE: f64 = 1e-11;
 /// A bound this small that stalls is held up by rounding.
 const NOISE: f64 = 1e-11;
 const NEWTON_STEPS: usize = 8;
@@ -62,6 +66,21 @@ impl Rival {
     }
 }
 
+/// How hard to look.
+#[derive(Clone, Copy)]
+pub(super) enum Effort {
+    /// Only among small layers.
+    Brief,
+    /// Until this time, if any.
+    Until(Option<Instant>),
+}
+
+impl Effort {
+    pub fn deadline(self) -> Option<Instant> {
+        if let Self::Until(deadline) = self { deadline } else { None }
+    }
+}
+
 /// What a rival is sought for. All but `allowed` are shares of the fields' sizes.
 pub(super) struct Quest<'a> {
     /// Its graph holds the formulas of `bases`.
@@ -74,7 +93,13 @@ pub(super) struct Quest<'a> {
     pub error: f64,
     /// By field.
     pub allowed: &'a [f64],
-    pub deadline: Option<Instant>,
+    pub effort: Effort,
+}
+
+impl Quest<'_> {
+    fn is_late(&self) -> bool {
+        self.effort.deadline().is_some_and(|deadline| Instant::now() >= deadline)
+    }
 }
 
 impl Checker<'_> {
@@ -112,8 +137,15 @@ impl Checker<'_> {
     ) -> Result<bool, CheckError> {
         let (kind, sizes) = (usize::from(basis.form.dimension > 1), &self.corrector.scales().sizes);
         let (programs, mut rng) = (Programs::new(quest.problem, &basis.form)?, Rng::new(3, STREAM));
-        let (most, values) =
-            (MOST_WEIGHTS[kind] / sizes.len(), self.values(quest.trial, &self.interior.points)?);
+        let most =
+            if let Effort::Brief = quest.effort { MOST_FOR_SHARPNESS } else { MOST_WEIGHTS[kind] };
+        let (most, values) = (most / sizes.len(), self.values(quest.trial, &self.interior.points)?);
+        let aim = quest
+            .allowed
+            .iter()
+            .zip(sizes)
+            .map(|(allowed, size)| allowed / size)
+            .fold(f64::INFINITY, f64::min);
         let more =
             |count: &usize| (*count < most).then(|| (count * 8 / 5).next_multiple_of(8).min(most));
         let (first, mut last) =
@@ -131,15 +163,20 @@ impl Checker<'_> {
                 best.as_ref().is_some_and(|best| best.bound <= share * best.distance(sizes))
             };
             let decides = best.as_ref().is_some_and(|best| best.decides(sizes, quest.allowed));
-            let is_late = quest.deadline.is_some_and(|deadline| Instant::now() >= deadline);
-            if is_late
+            if quest.is_late()
+                || decides && count > MOST_FOR_SHARPNESS
                 || is_within(TIGHT[0])
                 || decides && is_within(if is_costly { SERVES } else { TIGHT[kind] })
             {
                 return Ok(true);
             }
             let may_resolve = bound.is_finite() && bound > UNRESOLVED && kind == 0;
-            let has_stalled = !may_resolve && (LEAST_GAIN * bound > last || bound.is_infinite());
+            // Spectral convergence speeds up, so each stage to come may gain more than the last did.
+            let at_best =
+                bound / (LEAST_GAIN * last / bound).powf((most as f64 / count as f64).log(1.6));
+            let is_too_slow = kind == 1 && at_best > aim.max(SERVES * quest.error);
+            let has_stalled =
+                !may_resolve && (LEAST_GAIN * bound > last || bound.is_infinite() || is_too_slow);
             if has_stalled && (is_costly || bound < NOISE) {
                 return Ok(decides);
             }
@@ -159,8 +196,11 @@ impl Checker<'_> {
     ) -> Result<Option<Rival>, CheckError> {
         let (problem, scales) = (quest.problem, self.corrector.scales());
         let waves = basis.waves(&self.corrector, quest.trial, &scales.wave_numbers, 0..count, rng);
-        let (mut network, points) =
-            (waves.map_err(LossError::from)?, basis.points(problem, scales, count, rng)?);
+        let (mut network, points) = (
+            waves.map_err(LossError::from)?,
+            Spread { is_closed: true, ..basis.spread(problem, scales, count) }
+                .draw(problem, rng)?,
+        );
         let is_linear = self.corrector.is_linear();
         if !is_linear {
             let Some(near) = self.imitation(quest, &network, points.interior())? else {
@@ -171,13 +211,14 @@ impl Checker<'_> {
         let weight = |factor: &f64| Weight::new(factor * factor).unwrap_or(Weight::ONE);
         let weights = RowWeights(quest.factors.iter().map(weight).collect());
         let mut objective = Objective::<f64>::new(programs, &network.shape, &points, &weights);
-        let (mut loss, ridge) = (objective.loss(&network.weights), RIDGE * quest.error);
+        let (mut loss, ridge) =
+            (objective.loss(&network.weights), (RIDGE * quest.error).max(LEAST_RIDGE));
         for _ in 0..if is_linear { 1 } else { NEWTON_STEPS } {
             let layer = OutputLayer::new(&mut objective, &network.shape, &network.weights, ridge);
             let Some(weights) = layer.map(|layer| layer.refined(&mut objective)) else { break };
             let before = std::mem::replace(&mut loss, objective.loss(&weights));
             network.weights = weights;
-            if loss > 0.5 * before {
+            if loss > 0.5 * before || quest.is_late() {
                 break;
             }
         }

@@ -60,7 +60,7 @@ impl SecondOrder {
         };
         let (space, others): (Vec<_>, Vec<_>) = (0..form.dimension()).partition(has_second);
         let sign = definite_sign(facts, form, &space)
-            .ok_or("the second derivatives are not uniformly elliptic on the closed domain")?;
+            .ok_or("no rule covers this equation, which is not uniformly elliptic or parabolic")?;
         let mut second = equation.coefficients.iter().filter(|(d, _)| d.order() == 2);
         if !second.all(|(_, &coefficient)| facts.is_lipschitz(coefficient, &form.inside)) {
             return Err(

@@ -94,9 +94,9 @@ impl<'a> Jets<'a> {
         &self.needed
     }
 
-    /// Whether the network is one layer of sines, which costs little even at a high order.
+    /// Whether the network is one layer of sines of scaled coordinates, which costs little even at a high order.
     pub fn is_sine_layer(&self) -> bool {
-        self.sines.is_some()
+        self.sines.as_ref().is_some_and(|sines| sines.is_plain)
     }
 
     /// The work of one cell, in multiplications of models by [`pinn_expr::Op::cost`].
@@ -113,9 +113,8 @@ impl<'a> Jets<'a> {
     pub fn work(&self, taylor: &Taylor, is_box: bool) -> usize {
         let (shape, terms) = (&self.network.shape, taylor.terms());
         let neurons: usize = shape.hidden().iter().sum();
-        if is_box && self.is_sine_layer() {
-            let sums = self.needed.len() * shape.outputs();
-            return neurons * (300 + 20 * sums) + neurons.div_ceil(128) * terms * (sums + 1) * 8;
+        if let Some(work) = self.sines.as_ref().and_then(|sines| sines.work(taylor, is_box)) {
+            return work;
         }
         let activations = neurons.div_ceil(Bundle::LANES) * self.activation.cost();
         let layers = shape.weight_count() * self.channels.len() * terms / 16;

@@ -145,8 +145,8 @@ impl Rounds {
 }
 
 /// How many times smaller the residuals must get for a proof, if that is worth more training.
-fn gap_to_proof(job: &Job, candidate: &mut Candidate, stop: Stop) -> Result<Option<f64>, Error> {
-    let (Stop::Tolerance, Some(estimated)) = (stop, &mut candidate.estimated) else {
+fn gap_to_proof(job: &Job, candidate: &Candidate, stop: Stop) -> Result<Option<f64>, Error> {
+    let (Stop::Tolerance, Some(estimated)) = (stop, &candidate.estimated) else {
         return Ok(None);
     };
     let gap = job.checker()?.proof_gap(&Trial::Network(candidate.network.clone()), estimated)?;

@@ -80,7 +80,9 @@ pub fn search(job: &mut Job) -> Result<Option<Found>, Error> {
     for (_, &count) in rungs.filter(|&(rung, count)| rung == 0 || count * fields <= MOST_WEIGHTS) {
         let layer =
             waves::added(job, &plan.bases[0], None, &plan.scales.wave_numbers, 0..count, &mut rng)?;
-        let points = plan.bases[0].points(&plan.problem, &plan.scales, count, &mut rng)?;
+        let points = plan.bases[0]
+            .spread(&plan.problem, &plan.scales, count)
+            .draw(&plan.problem, &mut rng)?;
         for (values, smooth) in guesses(job, &layer, &points) {
             let Some(found) = refine(job, &values, &smooth, &points)? else { continue };
             if found.score() < 0.9 * best.as_ref().map_or(f64::INFINITY, Found::score) {

@@ -33,6 +33,9 @@ const MOST_ALONG_TRAJECTORY: usize = 750;
 /// that has not begun to converge goes on, since it may yet resolve a short wave.
 const COSTLY_WAVES: [usize; 2] = [300, 200];
 const LEAST_GAIN: f64 = 3.0;
+/// The most further stages that a basis with foci may need at its pace so far.
+const FOCI_STAGES: f64 = 5.0;
+const CREEPING: Range<f64> = 1.05..1.5;
 pub const UNRESOLVED_LOSS: f64 = 0.03;
 /// A linear problem is not waited for beyond this many output weights.
 const MOST_UNRESOLVED_WEIGHTS: usize = 1700;
@@ -98,8 +101,8 @@ fn climb(
         goal /= WORTH_A_LOOK;
     }
     // Plain waves creep toward a solution around holes, which the next basis reaches quickly.
-    let has_holes =
-        basis.least_waves() == 0 && plan.bases.get(1).is_some_and(|next| !next.has_corners());
+    let (has_foci, mut roots) = (basis.least_waves() > 0, Vec::new());
+    let has_holes = !has_foci && plan.bases.get(1).is_some_and(|next| !next.has_corners());
     let mut data_weight = first.map_or(1.0, |first| first.data_weight);
     let mut first = match first {
         Some(first) => Some(first.in_form_of(plan)),
@@ -126,7 +129,8 @@ fn climb(
         let constants = last
             .as_ref()
             .map_or(vec![0.0; plan.problem.fit().len()], |last| last.constants.clone());
-        let points = basis.points(&plan.problem, &plan.scales, count, &mut rng)?;
+        let points =
+            basis.spread(&plan.problem, &plan.scales, count).draw(&plan.problem, &mut rng)?;
         let (mut stage, stop) =
             fit(job, &programs, (network, constants), points, goal, &mut data_weight)?;
         let root = stage.loss.sqrt();
@@ -140,22 +144,37 @@ fn climb(
             }
             goal = root / estimated.shortfall.clamp(1.0, 1e3);
         }
+        roots.push(root);
         let may_resolve = is_linear
-            && basis.least_waves() == 0
-            && !has_holes
+            && !(has_foci || has_holes)
             && root > UNRESOLVED_LOSS
+            && !(kind == 1 && creeps(&roots))
             && 3 * count * fields <= 2 * MOST_UNRESOLVED_WEIGHTS;
         last = Some(stage);
         // Spectral convergence speeds up, so twice the last gain is allowed for each stage to come.
         let stages_left = if has_holes { 1.0 } else { (counts(plan, count).count() - 1) as f64 };
         let gain = last_loss.sqrt() / root;
-        let is_hopeless =
-            gain < LEAST_GAIN || root / (2.0 * gain).powf(stages_left) > WORTH_A_LOOK * goal;
+        let is_hopeless = match (has_foci, &roots[..]) {
+            // With foci the gain is uneven, and does not grow.
+            (true, &[.., earlier, _, _]) => {
+                root / (earlier / root).powf(stages_left.min(FOCI_STAGES) / 2.0) > goal
+            }
+            (true, _) => false,
+            _ => gain < LEAST_GAIN || root / (2.0 * gain).powf(stages_left) > WORTH_A_LOOK * goal,
+        };
         if count >= COSTLY_WAVES[kind] && is_hopeless && !may_resolve {
             break;
         }
     }
     Ok((last, None))
+}
+
+/// Whether the root loss falls slowly and steadily, as beside a singularity. A wave that is too short
+/// holds it level instead.
+fn creeps(roots: &[f64]) -> bool {
+    roots
+        .last_chunk::<4>()
+        .is_some_and(|last| last.windows(2).all(|pair| CREEPING.contains(&(pair[0] / pair[1]))))
 }
 
 /// The numbers of waves of the stages, from `first` on.
@@ -176,8 +195,11 @@ fn follow_trajectory(job: &Job, rng: &mut Rng) -> Result<Option<Network>, Error>
     {
         let Plan { problem, scales, bases, .. } = job.plan;
         let layer = added(job, &bases[0], None, &scales.wave_numbers, 0..count, rng)?;
-        match start::on_trajectory(job.plan, &layer, &bases[0].points(problem, scales, count, rng)?)
-        {
+        match start::on_trajectory(
+            job.plan,
+            &layer,
+            &bases[0].spread(problem, scales, count).draw(problem, rng)?,
+        ) {
             Some((layer, distance)) if distance < ON_TRAJECTORY => return Ok(Some(layer)),
             _ if job.observe(0, f64::NAN).is_break() => break,
             _ => {}

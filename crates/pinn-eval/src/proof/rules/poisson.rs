@@ -13,7 +13,7 @@ use crate::proof::inequality::{Inequality, Term};
 use crate::proof::second_order::SecondOrder;
 
 /// The first step of the integral in [`box_constant`], as a share of the least squared length.
-const STEP: f64 = 2e-4;
+const STEP: f64 = 1e-4;
 /// The integrand below which the rest of it is bounded in one piece.
 const TAIL: f64 = 1e-3;
 
