@@ -3,9 +3,9 @@
 mod formulas;
 mod functions;
 mod networks;
-#[expect(dead_code, reason = "the tests of pinn-interval use the rest")]
 #[path = "../../../pinn-interval/tests/enclosures/oracle.rs"]
 mod oracle;
+mod sines;
 
 use pinn_dsl::Source;
 use pinn_eval::{Certifier, Goal, Supremum};

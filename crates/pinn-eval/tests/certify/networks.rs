@@ -12,8 +12,8 @@ fn exactly(graph: &mut Graph, value: f64) -> Expr {
     graph.number(if value < 0.0 { size.negated() } else { size })
 }
 
-/// The only field of `network`, as a formula.
-fn written_out(graph: &mut Graph, network: &Network) -> Expr {
+/// The outputs of `network`, as formulas.
+pub fn written_out(graph: &mut Graph, network: &Network) -> Vec<Expr> {
     let mut values = network.form.inputs.clone();
     for (depth, layer) in network.shape.layers().enumerate() {
         if depth > 0 {
@@ -32,12 +32,12 @@ fn written_out(graph: &mut Graph, network: &Network) -> Expr {
         };
         values = (0..layer.outputs).map(neuron).collect();
     }
-    values[0]
+    values
 }
 
 /// The operator of `bench` applied to `network`, as the certifier has it and as a formula.
-fn both_ways(bench: &mut Bench, network: &Network) -> [Expr; 2] {
-    let formula = written_out(&mut bench.certifier.graph, network);
+pub fn both_ways(bench: &mut Bench, network: &Network) -> [Expr; 2] {
+    let formula = written_out(&mut bench.certifier.graph, network)[0];
     let fields = [bench.certifier.function(&Trial::Network(network.clone()))[0], formula];
     fields.map(|field| bench.certifier.apply(&bench.exprs[..1], &[field]).unwrap()[0])
 }
@@ -54,7 +54,7 @@ fn value_at(bench: &mut Bench, formula: Expr, at: &[f64]) -> Real {
 /// the points that were reported. The domain's ends must be short binary fractions.
 /// Gives the last result.
 #[track_caller]
-fn check(bench: &mut Bench, [expr, formula]: [Expr; 2], gap: f64, effort: f64) -> Supremum {
+pub fn check(bench: &mut Bench, [expr, formula]: [Expr; 2], gap: f64, effort: f64) -> Supremum {
     let mut last = Supremum::UNKNOWN;
     let negated = [expr, formula].map(|expr| bench.certifier.graph.neg(expr));
     for [expr, formula] in [negated, [expr, formula]] {

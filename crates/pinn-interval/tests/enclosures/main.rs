@@ -8,11 +8,11 @@ mod suprema;
 mod waves;
 
 use pinn_expr::{Function, Op};
-use pinn_interval::{Interval, TaylorModel};
+use pinn_interval::Interval;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use oracle::{Real, real};
+use oracle::{holds, model_holds};
 
 fn config(cases: u32) -> ProptestConfig {
     let rng_seed = RngSeed::Fixed(1);
@@ -23,20 +23,6 @@ fn every_op() -> Vec<Op> {
     let plain = [Op::Neg, Op::Add, Op::Sub, Op::Mul, Op::Div, Op::Pow];
     let powers = [-3, -2, 0, 2, 3, 7].map(Op::PowInt);
     [&plain[..], &powers, &Function::ALL.map(Op::Call), &[Op::IfLess, Op::IfLessOrEqual]].concat()
-}
-
-/// Whether an enclosure, if there is one, holds `value`. None may hold an undefined value.
-fn holds(enclosure: Interval, value: &Real) -> bool {
-    !enclosure.is_defined()
-        || (real(enclosure.lower()) <= *value && *value <= real(enclosure.upper()))
-}
-
-/// Whether both the range and the linear form hold `value` where the variables are `at`.
-fn model_holds(model: &TaylorModel, at: &[f64], value: &Real) -> bool {
-    let (offset, slopes) = model.linear_form(at.len());
-    let term = |(&slope, &at): (&f64, &f64)| real(slope).mul_full_prec(&real(at));
-    let rest = slopes.iter().zip(at).map(term).fold(value.clone(), |a, b| oracle::minus(&a, &b));
-    holds(model.range(), value) && holds(offset, &rest)
 }
 
 /// Places within a cell, its ends among them.

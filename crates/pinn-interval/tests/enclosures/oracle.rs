@@ -5,7 +5,7 @@ use std::convert::Infallible;
 
 use astro_float::{BigFloat, Consts, Radix, RoundingMode};
 use pinn_expr::{Arithmetic, Function, Number, Op};
-use pinn_interval::Interval;
+use pinn_interval::{Interval, TaylorModel};
 
 pub type Real = BigFloat;
 
@@ -30,6 +30,20 @@ pub fn along(span: Interval, position: f64) -> Real {
         minus(&real(0.5), &real(-0.5 * sign * position)).mul(&real(end), 2 * BITS, MODE)
     };
     part(span.lower(), -1.0).add(&part(span.upper(), 1.0), 2 * BITS, MODE)
+}
+
+/// Whether an enclosure, if there is one, holds `value`. None may hold an undefined value.
+pub fn holds(enclosure: Interval, value: &Real) -> bool {
+    !enclosure.is_defined()
+        || (real(enclosure.lower()) <= *value && *value <= real(enclosure.upper()))
+}
+
+/// Whether both the range and the linear form hold `value` where the variables are `at`.
+pub fn model_holds(model: &TaylorModel, at: &[f64], value: &Real) -> bool {
+    let (offset, slopes) = model.linear_form(at.len());
+    let term = |(&slope, &at): (&f64, &f64)| real(slope).mul_full_prec(&real(at));
+    let rest = slopes.iter().zip(at).map(term).fold(value.clone(), |a, b| minus(&a, &b));
+    holds(model.range(), value) && holds(offset, &rest)
 }
 
 pub struct Oracle;
