@@ -205,7 +205,11 @@ impl Check {
 
     fn write_residuals(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let shorten = |name: &str| match name.chars().count() > NAME_WIDTH {
-            true => name.chars().take(NAME_WIDTH - 1).chain(['…']).collect(),
+            // The end tells the components and the places apart.
+            true => {
+                let end = name.chars().skip(name.chars().count() - NAME_WIDTH / 3);
+                name.chars().take(NAME_WIDTH - NAME_WIDTH / 3 - 1).chain(['…']).chain(end).collect()
+            }
             false => name.to_string(),
         };
         let names: Vec<String> =

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use pinn_eval::{Short, Spread, Statistics};
+use pinn_eval::{Outward, Short, Spread, Statistics};
 use pinn_problem::Keep;
 use pinn_train::{Stop, Training};
 use serde::Deserialize;
@@ -35,10 +35,11 @@ impl fmt::Display for Run {
         }
         match self.training() {
             Some(training @ Training { method, steps, seconds, stop, loss, .. }) => {
+                let plural = if *steps == 1 { "" } else { "s" };
                 let (seed, loss, kept) = (self.seed, Short(*loss), kept(training));
                 write!(
                     f,
-                    "  seed {seed}  {steps} {method} steps in {seconds:.2} s, {stop}; kept {kept}, with loss {loss}"
+                    "  seed {seed}  {steps} {method} step{plural} in {seconds:.2} s, {stop}; kept {kept}, with loss {loss}"
                 )?
             }
             None => write!(f, "  seed {}  failed", self.seed)?,
@@ -129,7 +130,10 @@ fn write_line(f: &mut fmt::Formatter<'_>, run: &Record) -> fmt::Result {
     let seconds = cell("/training/seconds", |seconds| format!("{seconds:.2}"));
     write!(f, "  {verdict:9}  {steps:>7}  {seconds:>7}")?;
     for (title, pointer) in FIGURES {
-        let figure = cell(pointer, |figure| Short(figure).to_string());
+        let figure = match title {
+            "bound" => cell(pointer, |bound| Outward(bound, f64::ceil).to_string()),
+            _ => cell(pointer, |figure| Short(figure).to_string()),
+        };
         write!(f, "  {figure:>width$}", width = title.len().max(FIGURE_WIDTH))?;
     }
     match Stop::deserialize(&run.0["training"]["stop"]) {

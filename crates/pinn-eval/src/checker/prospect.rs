@@ -1,4 +1,5 @@
-//! What samples say that a proof could show, and whether a rival would help. Nothing here is trusted.
+//! What samples say that a proof could show, and whether a rival would help. A proof relies on
+//! nothing here but that each argument stays with the function that it was made for.
 
 use pinn_net::Trial;
 
