@@ -24,8 +24,11 @@ impl Checker<'_> {
     /// that is ill posed, and no more time helps one whose data clash.
     pub(super) fn explained_doubts(&self, estimated: &Estimated) -> Vec<String> {
         let mut doubts = estimated.doubts();
-        let is_untrained = estimated.residuals.iter().all(|residual| residual.trained_rms.is_none());
-        if is_untrained || self.problem.review().findings.iter().any(|f| f.severity == Severity::Clash) {
+        let is_untrained =
+            estimated.residuals.iter().all(|residual| residual.trained_rms.is_none());
+        if is_untrained
+            || self.problem.review().findings.iter().any(|f| f.severity == Severity::Clash)
+        {
             doubts.iter_mut().for_each(|doubt| *doubt = doubt.replace(MORE_TIME, ""));
         }
         match self.problem.review().is_ill_posed() {

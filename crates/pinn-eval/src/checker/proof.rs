@@ -22,7 +22,7 @@ const SECONDS: f64 = 30.0;
 /// certifying the residuals that the plain bound rests on, and the rest of that bound.
 const SEEKING: f64 = 0.4;
 const CORRECTING: f64 = 0.7;
-const CERTIFYING: f64 = 0.5;
+const CERTIFYING: f64 = 0.7;
 const BOUNDING: f64 = 0.9;
 /// The effort for each second of the budget: on what a bound rests on, and on other residuals.
 const EFFORT: f64 = 2.0;
@@ -93,8 +93,9 @@ impl Checker<'_> {
 
     pub(super) fn prove(&self, trial: &Trial, estimated: &Estimated) -> Result<Proof, CheckError> {
         let clock = Clock::of(self.problem);
-        let Prospect { own, rival } = clock
-            .within(SEEKING, |deadline| self.prospect(trial, estimated, Effort::Until(deadline)))?;
+        let Prospect { own, rival } = clock.within(SEEKING, |deadline| {
+            self.prospect(trial, estimated, Effort::Until(deadline, clock.seconds))
+        })?;
         let full = Goal::within(RESIDUAL_GAP, EFFORT * clock.seconds);
         let correct = |(rival, argument): &(Rival, Argument)| {
             let goal =
@@ -172,7 +173,7 @@ impl Checker<'_> {
     }
 
     /// The best of what was `proved`. `argument` gives the figures that rest on samples. It is widened
-    /// by the `noise` in each field, so that it holds of computed values too.
+    /// by the `noise` in each field, which computed values have and the exact function has not.
     fn bound(
         &self,
         estimated: &Estimated,
@@ -187,7 +188,8 @@ impl Checker<'_> {
         let of_field = |(field, enclosed): (usize, &Enclosed)| {
             let lowers = proved.iter().map(|proved| proved.fields[field].error.lower());
             let allowed = self.allowed_between(field, enclosed.magnitude);
-            let noise = (2.0 * noise[field]).max(4.0 * f64::EPSILON * enclosed.magnitude.upper());
+            let noise =
+                largest([2.0 * noise[field], 4.0 * f64::EPSILON * enclosed.magnitude.upper()]);
             FieldBound {
                 field: self.problem.names().fields[field].clone(),
                 upper: enclosed.error.upper() + noise,

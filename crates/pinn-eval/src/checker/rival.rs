@@ -23,6 +23,8 @@ const MOST_WEIGHTS: [usize; 2] = [1500, 4000];
 const COSTLY_WAVES: [usize; 2] = [400, 300];
 /// Beyond this many, a rival that settles the verdict is not improved merely to be sharper.
 const MOST_FOR_SHARPNESS: usize = 800;
+/// About how many waves with foci can be certified for each second of the budget.
+const FOCUSED_A_SECOND: f64 = 25.0;
 const LEAST_GAIN: f64 = 1.5;
 /// The rival's bound as a share of the trial function's error: what is sought, and what serves.
 const TIGHT: [f64; 2] = [0.02, 0.15];
@@ -71,13 +73,13 @@ impl Rival {
 pub(super) enum Effort {
     /// Only among small layers.
     Brief,
-    /// Until this time, if any.
-    Until(Option<Instant>),
+    /// Until this time, if any, and among those that can be certified in so many seconds.
+    Until(Option<Instant>, f64),
 }
 
 impl Effort {
     pub fn deadline(self) -> Option<Instant> {
-        if let Self::Until(deadline) = self { deadline } else { None }
+        if let Self::Until(deadline, _) = self { deadline } else { None }
     }
 }
 
@@ -137,8 +139,16 @@ impl Checker<'_> {
     ) -> Result<bool, CheckError> {
         let (kind, sizes) = (usize::from(basis.form.dimension > 1), &self.corrector.scales().sizes);
         let (programs, mut rng) = (Programs::new(quest.problem, &basis.form)?, Rng::new(3, STREAM));
-        let most =
-            if let Effort::Brief = quest.effort { MOST_FOR_SHARPNESS } else { MOST_WEIGHTS[kind] };
+        let most = match quest.effort {
+            Effort::Brief => MOST_FOR_SHARPNESS,
+            Effort::Until(..) if basis.least_waves() == 0 => MOST_WEIGHTS[kind],
+            Effort::Until(_, seconds) => {
+                MOST_WEIGHTS[kind].min((FOCUSED_A_SECOND * seconds) as usize)
+            }
+        };
+        if basis.least_waves() > 0 && first.max(basis.least_waves()) > most / sizes.len() {
+            return Ok(false);
+        }
         let (most, values) = (most / sizes.len(), self.values(quest.trial, &self.interior.points)?);
         let aim = quest
             .allowed
