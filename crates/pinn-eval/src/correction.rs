@@ -27,6 +27,8 @@ const LEAST_DATA_WEIGHT: f64 = 1e-9;
 /// The most weights of the trial network that may move, on a line and in more dimensions. Its last
 /// layers are taken.
 const MOST_FREE_WEIGHTS: [usize; 2] = [1000, 4000];
+/// Earlier layers of a deep network add much to the cost and little to the estimate.
+const MOST_FREE_LAYERS: usize = 5;
 /// The length of the step in the weights at which their effect is measured.
 const NUDGE: f64 = 1e-5;
 const SURVEY_POINTS: usize = 512;
@@ -77,6 +79,7 @@ pub(crate) fn free_layers(network: &Network) -> Option<(usize, usize)> {
     let counts = network.shape.layers().map(|layer| network.weights.len() - layer.matrix.start);
     counts
         .enumerate()
+        .skip((network.shape.hidden().len() + 1).saturating_sub(MOST_FREE_LAYERS))
         .find(|&(_, count)| count <= MOST_FREE_WEIGHTS[usize::from(network.form.dimension > 1)])
 }
 

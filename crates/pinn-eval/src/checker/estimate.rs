@@ -147,8 +147,9 @@ impl Checker<'_> {
         let ladder = LADDERS[usize::from(self.problem.domain().dimension() > 1)];
         let Trial::Network(network) = trial else { return ladder.to_vec() };
         let Some(width) = sine_width(network) else {
-            let is_wholly_free = free_layers(network).is_some_and(|(first, _)| first == 0);
-            return ladder[1..if is_wholly_free { 2 } else { 3 }].to_vec();
+            let is_rich =
+                free_layers(network).is_some_and(|(first, count)| first == 0 || count > ladder[2]);
+            return ladder[1..if is_rich { 2 } else { 3 }].to_vec();
         };
         let weights = (width * network.shape.outputs()) as f64;
         let beyond =

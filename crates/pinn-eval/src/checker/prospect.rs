@@ -14,6 +14,8 @@ const NEARLY_SHARP: f64 = 3.0;
 pub(super) const MOST_AXES: usize = 3;
 /// As a share of the fields' sizes, a bound that only rounding limits.
 const ROUNDING: f64 = 1e-13;
+/// What a rule is taken to make of residuals of natural size, if it holds only nearer to the solution.
+const UNKNOWN_GAIN: f64 = 100.0;
 
 /// The arguments that are worth certifying.
 #[derive(Clone, Debug)]
@@ -121,7 +123,9 @@ impl Checker<'_> {
     /// By row, about the error that a residual of 1 may cause, as a share of the fields' sizes.
     fn factors(&self, argument: Option<&Argument>) -> Vec<f64> {
         let natural: Vec<f64> = self.corrector.weights().0.iter().map(|w| w.get().sqrt()).collect();
-        let Some(Argument { inequality, .. }) = argument else { return natural };
+        let Some(Argument { inequality, .. }) = argument else {
+            return natural.iter().map(|natural| UNKNOWN_GAIN * natural).collect();
+        };
         let sizes = &self.corrector.scales().sizes;
         let share = largest(inequality.shares.iter().zip(sizes).map(|(share, size)| share / size));
         // A jump across joined faces is in no term: it acts through the equation's residual.
