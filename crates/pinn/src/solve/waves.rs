@@ -5,6 +5,7 @@
 //! singular only at corners or in holes, in a basis with foci there. For the rest this gives up
 //! within seconds.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use pinn_eval::Basis;
@@ -35,7 +36,6 @@ const COSTLY_WAVES: [usize; 2] = [300, 200];
 const LEAST_GAIN: f64 = 3.0;
 /// The most further stages that a basis with foci may need at its pace so far.
 const FOCI_STAGES: f64 = 5.0;
-const CREEPING: Range<f64> = 1.05..1.5;
 pub const UNRESOLVED_LOSS: f64 = 0.03;
 /// A linear problem is not waited for beyond this many output weights.
 const MOST_UNRESOLVED_WEIGHTS: usize = 1700;
@@ -48,22 +48,26 @@ type Ending = (Option<Candidate>, Option<Stop>);
 /// `first` is a layer that fits the data of an inverse problem, to go on from.
 pub(super) fn train(job: &mut Job, first: Option<&Found>) -> Result<Ending, Error> {
     let (scales, bases) = (job.checker()?.corrector().scales(), &job.plan.bases);
-    let mut ending = climb(job, &bases[0], &scales.wave_numbers, first)?;
-    if ending.1.is_none() && (2..=3).contains(&scales.wave_numbers.len()) {
-        // The operator may carry the data into much shorter waves along some axis.
-        let carried = scales.operator_wave_numbers();
+    // The operator may carry the data into much shorter waves along some axis.
+    let carried = LazyCell::new(|| {
+        let carried =
+            (2..=3).contains(&scales.wave_numbers.len()).then(|| scales.operator_wave_numbers())?;
         let ratios =
             || carried.iter().zip(&scales.wave_numbers).map(|(carried, data)| carried / data);
         let stretch = ratios().fold(0.0, f64::max) / ratios().fold(f64::INFINITY, f64::min);
-        if OTHER_STRETCH.contains(&stretch) {
-            ending = better(ending, climb(job, &bases[0], &carried, first)?);
-        }
+        OTHER_STRETCH.contains(&stretch).then_some(carried)
+    });
+    let mut ending = climb(job, &bases[0], &scales.wave_numbers, first, &|| carried.is_none())?;
+    if ending.1.is_none()
+        && let Some(carried) = &*carried
+    {
+        ending = better(ending, climb(job, &bases[0], carried, first, &|| true)?);
     }
     for basis in bases[1..].iter().filter(|_| first.is_none()) {
         // What keeps a nonlinear problem far from solved is a front, and not a corner.
         let is_near = is_linear(job)? || loss(&ending).sqrt() < UNRESOLVED_LOSS;
         if ending.1.is_none() && (is_near || !basis.has_corners()) {
-            ending = better(ending, climb(job, basis, &scales.wave_numbers, None)?);
+            ending = better(ending, climb(job, basis, &scales.wave_numbers, None, &|| false)?);
         }
     }
     // A thin layer leaves a large residual and a small error.
@@ -84,12 +88,14 @@ fn better(earlier: Ending, later: Ending) -> Ending {
     if is_better { later } else { (earlier.0, later.1) }
 }
 
-/// Adds waves, stretched to suit the `expected` wave numbers, for as long as that pays.
+/// Adds waves, stretched to suit the `expected` wave numbers, for as long as that pays. If it
+/// `is_patient`, a linear problem that has not begun to converge goes on.
 fn climb(
     job: &mut Job,
     basis: &Basis,
     expected: &[f64],
     first: Option<&Found>,
+    is_patient: &dyn Fn() -> bool,
 ) -> Result<Ending, Error> {
     let (plan, is_linear) = (job.plan, is_linear(job)?);
     let kind = usize::from(plan.form.dimension > 1);
@@ -146,10 +152,11 @@ fn climb(
         }
         roots.push(root);
         let may_resolve = is_linear
-            && !(has_foci || has_holes)
+            && !has_holes
             && root > UNRESOLVED_LOSS
-            && !(kind == 1 && creeps(&roots))
-            && 3 * count * fields <= 2 * MOST_UNRESOLVED_WEIGHTS;
+            && 3 * count * fields <= 2 * MOST_UNRESOLVED_WEIGHTS
+            && count >= COSTLY_WAVES[kind]
+            && is_patient();
         last = Some(stage);
         // Spectral convergence speeds up, so twice the last gain is allowed for each stage to come.
         let stages_left = if has_holes { 1.0 } else { (counts(plan, count).count() - 1) as f64 };
@@ -167,14 +174,6 @@ fn climb(
         }
     }
     Ok((last, None))
-}
-
-/// Whether the root loss falls slowly and steadily, as beside a singularity. A wave that is too short
-/// holds it level instead.
-fn creeps(roots: &[f64]) -> bool {
-    roots
-        .last_chunk::<4>()
-        .is_some_and(|last| last.windows(2).all(|pair| CREEPING.contains(&(pair[0] / pair[1]))))
 }
 
 /// The numbers of waves of the stages, from `first` on.
