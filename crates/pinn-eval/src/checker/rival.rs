@@ -126,7 +126,10 @@ impl Checker<'_> {
                 break;
             }
         }
-        Ok(best)
+        // One with foci is slow to certify, and is worth that only for a verdict.
+        let is_plain = |rival: &Rival| matches!(&rival.trial, Trial::Network(network) if network.shape.inputs() == network.form.dimension);
+        let sizes = &self.corrector.scales().sizes;
+        Ok(best.filter(|rival| is_plain(rival) || rival.decides(sizes, quest.allowed)))
     }
 
     /// Tries layers of at least `first` waves, and keeps the `best`. True if no more are needed.
