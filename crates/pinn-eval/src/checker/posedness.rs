@@ -21,12 +21,13 @@ impl Checker<'_> {
     }
 
     /// The doubts, led by the findings that explain them. No advice on training helps a problem
-    /// that is ill posed, and no more time helps one whose data clash.
+    /// that is ill posed, and more time helps neither a fault nor data that clash.
     pub(super) fn explained_doubts(&self, estimated: &Estimated) -> Vec<String> {
         let mut doubts = estimated.doubts();
         let is_untrained =
             estimated.residuals.iter().all(|residual| residual.trained_rms.is_none());
         if is_untrained
+            || !estimated.faults.is_empty()
             || self.problem.review().findings.iter().any(|f| f.severity == Severity::Clash)
         {
             doubts.iter_mut().for_each(|doubt| *doubt = doubt.replace(MORE_TIME, ""));

@@ -36,6 +36,8 @@ const COSTLY_WAVES: [usize; 2] = [300, 200];
 const LEAST_GAIN: f64 = 3.0;
 /// The most further stages that a basis with foci may need at its pace so far.
 const FOCI_STAGES: f64 = 5.0;
+/// A stage gains this much only if the solution is smooth inside the holes too.
+const SMOOTH_GAIN: f64 = 8.0;
 pub const UNRESOLVED_LOSS: f64 = 0.03;
 /// A linear problem is not waited for beyond this many output weights.
 const MOST_UNRESOLVED_WEIGHTS: usize = 1700;
@@ -159,8 +161,9 @@ fn climb(
             && is_patient();
         last = Some(stage);
         // Spectral convergence speeds up, so twice the last gain is allowed for each stage to come.
-        let stages_left = if has_holes { 1.0 } else { (counts(plan, count).count() - 1) as f64 };
         let gain = last_loss.sqrt() / root;
+        let is_creeping = has_holes && gain < SMOOTH_GAIN;
+        let stages_left = if is_creeping { 1.0 } else { (counts(plan, count).count() - 1) as f64 };
         let is_hopeless = match (has_foci, &roots[..]) {
             // With foci the gain is uneven, and does not grow.
             (true, &[.., earlier, _, _]) => {
