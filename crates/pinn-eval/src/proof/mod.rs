@@ -36,6 +36,8 @@ pub(crate) type Refusal = String;
 /// The first radius of a tube, as a share of the fields' sizes.
 const FIRST_TUBE: f64 = 1e-3;
 const TUBES: usize = 3;
+/// The share of a tube that is left to residuals which are not looked at closely.
+const LOOSE: f64 = 0.1;
 /// How near to the truth certified residuals are, and the distances and sizes of functions.
 pub(crate) const RESIDUAL_GAP: f64 = 0.03;
 const VALUE_GAP: f64 = 0.01;
@@ -149,9 +151,14 @@ impl Prover {
         goal: Goal,
     ) -> Result<Vec<f64>, Refusal> {
         let fields = case.smooth_fields()?.to_vec();
+        let Inequality { shares, tube, .. } = &argument.inequality;
+        // Rows that are bounded loosely must still leave the bound inside the tube.
+        let room = tube.iter().flatten().zip(shares).map(|(radius, share)| LOOSE * radius / share);
+        let enough = room.fold(f64::INFINITY, f64::min) / self.problem.rows().len() as f64;
+        let enough = enough.min(goal.enough / shares[0]);
         let of_row = |row| {
-            let factor = argument.inequality.factor(row) * argument.inequality.shares[0];
-            Goal { enough: if factor > 0.0 { goal.enough / factor } else { f64::MAX }, ..goal }
+            let factor = argument.inequality.factor(row);
+            Goal { enough: if factor > 0.0 { enough / factor } else { f64::MAX }, ..goal }
         };
         let certified = match certified.filter(|_| fields == case.plain) {
             Some(certified) => certified.to_vec(),
