@@ -109,6 +109,11 @@ impl Basis {
         self.foci.push((first..self.form.inputs.len(), others.collect()));
     }
 
+    /// Whether it has any foci.
+    pub fn has_foci(&self) -> bool {
+        !self.foci.is_empty()
+    }
+
     /// Whether it has foci at corners.
     pub fn has_corners(&self) -> bool {
         !self.corners.is_empty()

@@ -116,18 +116,24 @@ impl Checker<'_> {
         .unwrap_or_default();
         let own = quest.bases.iter().position(|basis| basis.form.inputs.len() == own_inputs);
         let (mut best, mut first) = (None, own_waves * 8 / 5);
+        let values = self.values(quest.trial, &self.interior.points)?;
         for basis in &quest.bases[own.unwrap_or(0)..] {
             let is_near = best.as_ref().is_some_and(|best: &Rival| best.bound < UNRESOLVED);
             let may_help = best.is_none() && own.is_some()
                 || is_near
                 || self.corrector.is_linear()
                 || !basis.has_corners();
-            if may_help && self.climb(quest, basis, std::mem::take(&mut first), &mut best)? {
+            if may_help
+                && self.climb(quest, basis, std::mem::take(&mut first), &values, &mut best)?
+            {
                 break;
             }
         }
         // One with foci is slow to certify, and is worth that only for a verdict.
-        let is_plain = |rival: &Rival| matches!(&rival.trial, Trial::Network(network) if network.shape.inputs() == network.form.dimension);
+        let is_plain = |rival: &Rival| match &rival.trial {
+            Trial::Network(network) => network.shape.inputs() == network.form.dimension,
+            Trial::Formulas { .. } => false,
+        };
         let sizes = &self.corrector.scales().sizes;
         Ok(best.filter(|rival| is_plain(rival) || rival.decides(sizes, quest.allowed)))
     }
@@ -138,21 +144,22 @@ impl Checker<'_> {
         quest: &Quest,
         basis: &Basis,
         first: usize,
+        values: &[Vec<f64>],
         best: &mut Option<Rival>,
     ) -> Result<bool, CheckError> {
         let (kind, sizes) = (usize::from(basis.form.dimension > 1), &self.corrector.scales().sizes);
         let (programs, mut rng) = (Programs::new(quest.problem, &basis.form)?, Rng::new(3, STREAM));
         let most = match quest.effort {
             Effort::Brief => MOST_FOR_SHARPNESS,
-            Effort::Until(..) if basis.least_waves() == 0 => MOST_WEIGHTS[kind],
+            Effort::Until(..) if !basis.has_foci() => MOST_WEIGHTS[kind],
             Effort::Until(_, seconds) => {
                 MOST_WEIGHTS[kind].min((FOCUSED_A_SECOND * seconds) as usize)
             }
         };
-        if basis.least_waves() > 0 && first.max(basis.least_waves()) > most / sizes.len() {
+        if basis.has_foci() && first.max(basis.least_waves()) > most / sizes.len() {
             return Ok(false);
         }
-        let (most, values) = (most / sizes.len(), self.values(quest.trial, &self.interior.points)?);
+        let most = most / sizes.len();
         let aim = quest
             .allowed
             .iter()
@@ -164,7 +171,7 @@ impl Checker<'_> {
         let (first, mut last) =
             (first.max(FIRST_WAVES[kind]).max(basis.least_waves()).min(most), f64::INFINITY);
         for count in std::iter::successors(Some(first), more) {
-            let rival = self.stage(quest, (basis, &programs), count, &values, &mut rng)?;
+            let rival = self.stage(quest, (basis, &programs), count, values, &mut rng)?;
             let (bound, is_costly) = (
                 rival.as_ref().map_or(f64::INFINITY, |rival| rival.bound),
                 count >= COSTLY_WAVES[kind],

@@ -109,7 +109,7 @@ fn climb(
         goal /= WORTH_A_LOOK;
     }
     // Plain waves creep toward a solution around holes, which the next basis reaches quickly.
-    let (has_foci, mut roots) = (basis.least_waves() > 0, Vec::new());
+    let (has_foci, mut roots) = (basis.has_foci(), Vec::new());
     let has_holes = !has_foci && plan.bases.get(1).is_some_and(|next| !next.has_corners());
     let mut data_weight = first.map_or(1.0, |first| first.data_weight);
     let mut first = match first {
