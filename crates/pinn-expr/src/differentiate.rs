@@ -2,10 +2,8 @@
 //!
 //! All three chain the same [`Graph::local_partial`].
 
-use std::collections::{HashMap, HashSet};
-
 use crate::function::Call;
-use crate::{Derivative, Expr, Graph, MAX_NODES, MAX_ORDER, Node, Op, Variable};
+use crate::{Derivative, Expr, ExprMap, ExprSet, Graph, MAX_NODES, MAX_ORDER, Node, Op, Variable};
 
 /// Why an expression has no derivative.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -30,6 +28,10 @@ enum Jumps {
     Refuse,
     /// Differentiate each branch, which is right wherever the condition does not switch.
     Ignore,
+}
+
+fn indicator(holds: bool) -> Expr {
+    if holds { Expr::ONE } else { Expr::ZERO }
 }
 
 impl Graph {
@@ -106,7 +108,7 @@ impl Graph {
         jumps: Jumps,
         mut tangent_of: impl FnMut(&mut Self, Variable) -> Result<Expr, DifferentiateError>,
     ) -> Result<Vec<Expr>, DifferentiateError> {
-        let mut tangents: HashMap<Expr, Expr> = HashMap::new();
+        let mut tangents: ExprMap<Expr> = ExprMap::default();
         for expr in self.walk(roots) {
             let tangent = match *self.node(expr) {
                 Node::Number(_) | Node::Pi => Expr::ZERO,
@@ -159,7 +161,7 @@ impl Graph {
         jumps: Jumps,
     ) -> Result<Expr, DifferentiateError> {
         let tangents = self.push_forward(&[expr], jumps, |graph, variable| match variable {
-            Variable::Coordinate(other) => Ok(graph.integer((other == axis).into())),
+            Variable::Coordinate(other) => Ok(indicator(other == axis)),
             Variable::Field(index, derivative) => {
                 let higher = derivative.then(axis).ok_or(DifferentiateError::OrderTooHigh)?;
                 Ok(graph.field(index, higher))
@@ -187,9 +189,7 @@ impl Graph {
         roots: &[Expr],
         variable: Variable,
     ) -> Result<Vec<Expr>, DifferentiateError> {
-        self.push_forward(roots, Jumps::Ignore, |graph, other| {
-            Ok(graph.integer((other == variable).into()))
-        })
+        self.push_forward(roots, Jumps::Ignore, |_, other| Ok(indicator(other == variable)))
     }
 
     /// For each of `inputs`, the sum over `seeds` of `adjoint * d(output)/d(input)`, where a seed is
@@ -197,15 +197,15 @@ impl Graph {
     /// needs both branches of an `if` to be defined.
     pub fn pull_back(&mut self, seeds: &[(Expr, Expr)], inputs: &[Expr]) -> Vec<Expr> {
         let outputs: Vec<_> = seeds.iter().map(|&(output, _)| output).collect();
-        let mut active: HashSet<Expr> = inputs.iter().copied().collect();
+        let mut active: ExprSet = inputs.iter().copied().collect();
         let order = self.walk(&outputs);
         for &expr in &order {
             if self.node(expr).operands().iter().any(|operand| active.contains(operand)) {
                 active.insert(expr);
             }
         }
-        let mut adjoints: HashMap<Expr, Expr> = HashMap::new();
-        let credit = |graph: &mut Self, adjoints: &mut HashMap<Expr, Expr>, expr, term| {
+        let mut adjoints: ExprMap<Expr> = ExprMap::default();
+        let credit = |graph: &mut Self, adjoints: &mut ExprMap<Expr>, expr, term| {
             let total = adjoints.entry(expr).or_insert(Expr::ZERO);
             *total = graph.accumulate(*total, term);
         };

@@ -4,7 +4,7 @@ use crate::{Expr, Function, Graph, Node, Number, Op};
 
 impl Op {
     /// The exact result on literal operands, if it is rational and short enough to hold.
-    pub fn exact_value(self, operands: &[&Number]) -> Option<Number> {
+    fn exact_value(self, operands: &[&Number]) -> Option<Number> {
         match (self, operands) {
             (Self::Neg, [a]) => Some(a.negated()),
             (Self::Add, [a, b]) => a.checked_add(b),
@@ -22,9 +22,9 @@ impl Op {
 
 impl Graph {
     pub(crate) fn fold(&mut self, op: Op, operands: [Expr; 4]) -> Option<Expr> {
-        let used = &operands[..op.arity()];
-        let literals: Option<Vec<_>> = used.iter().map(|&e| self.as_number(e)).collect();
-        if let Some(number) = literals.and_then(|literals| op.exact_value(&literals)) {
+        if let [Some(a), Some(b)] = [operands[0], operands[1]].map(|e| self.as_number(e))
+            && let Some(number) = [a, b].get(..op.arity()).and_then(|used| op.exact_value(used))
+        {
             return Some(self.number(number));
         }
         let [a, b, c, d] = operands;

@@ -1,6 +1,6 @@
 //! The store of expressions.
 
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Derivative, Function, Number, Op, Variable};
 
@@ -22,6 +22,11 @@ impl Expr {
     /// Pi, in every graph.
     pub const PI: Self = Self(3);
 }
+
+/// A map from expressions, with a hash that is quick on them.
+pub type ExprMap<V> = FxHashMap<Expr, V>;
+/// A set of expressions, with a hash that is quick on them.
+pub type ExprSet = FxHashSet<Expr>;
 
 /// The top of an expression.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -60,7 +65,7 @@ struct Facts {
 #[derive(Clone, Debug)]
 pub struct Graph {
     nodes: Vec<(Node, Facts)>,
-    index: HashMap<Node, Expr>,
+    index: FxHashMap<Node, Expr>,
 }
 
 impl Default for Graph {
@@ -72,7 +77,7 @@ impl Default for Graph {
 impl Graph {
     /// A graph that holds only the constants of [`Expr`].
     pub fn new() -> Self {
-        let mut graph = Self { nodes: Vec::new(), index: HashMap::new() };
+        let mut graph = Self { nodes: Vec::new(), index: FxHashMap::default() };
         for value in [0, 1, -1] {
             graph.integer(value);
         }
@@ -258,62 +263,5 @@ impl Graph {
     /// The sum of `terms`, from the left.
     pub fn sum(&mut self, terms: impl IntoIterator<Item = Expr>) -> Expr {
         terms.into_iter().fold(Expr::ZERO, |total, term| self.add(total, term))
-    }
-
-    /// Every subexpression of `roots` once, operands before their users. The walk visits an
-    /// expression for which `is_leaf` holds, but not its operands.
-    pub fn walk_until(&self, roots: &[Expr], is_leaf: impl Fn(Expr) -> bool) -> Vec<Expr> {
-        let (mut order, mut seen) = (Vec::new(), HashSet::new());
-        let mut stack: Vec<_> = roots.iter().rev().map(|&root| (root, false)).collect();
-        while let Some((expr, operands_done)) = stack.pop() {
-            if operands_done {
-                order.push(expr);
-            } else if seen.insert(expr) {
-                stack.push((expr, true));
-                if !is_leaf(expr) {
-                    stack.extend(self.node(expr).operands().iter().rev().map(|&e| (e, false)));
-                }
-            }
-        }
-        order
-    }
-
-    /// Every subexpression of `roots` once, operands before their users.
-    pub fn walk(&self, roots: &[Expr]) -> Vec<Expr> {
-        self.walk_until(roots, |_| false)
-    }
-
-    /// The variables in `roots`, sorted.
-    pub fn variables(&self, roots: &[Expr]) -> Vec<Variable> {
-        let found = self.walk(roots).into_iter().filter_map(|expr| self.as_variable(expr));
-        let mut variables: Vec<_> = found.collect();
-        variables.sort_unstable();
-        variables
-    }
-
-    /// The highest order of a field's derivative in `roots`, or `None` if they hold no field.
-    pub fn order(&self, roots: &[Expr]) -> Option<usize> {
-        let order = |variable| match variable {
-            Variable::Field(_, derivative) => Some(derivative.order()),
-            _ => None,
-        };
-        self.variables(roots).into_iter().filter_map(order).max()
-    }
-
-    /// `roots` with the keys of `replacements` replaced, all at once.
-    pub fn substitute(&mut self, roots: &[Expr], replacements: &HashMap<Expr, Expr>) -> Vec<Expr> {
-        let mut new: HashMap<Expr, Expr> = HashMap::new();
-        for expr in self.walk_until(roots, |expr| replacements.contains_key(&expr)) {
-            let rebuilt = match (replacements.get(&expr), self.node(expr)) {
-                (Some(&replacement), _) => replacement,
-                (None, &Node::Apply(op, operands)) => {
-                    let operands: Vec<_> = operands[..op.arity()].iter().map(|e| new[e]).collect();
-                    self.apply(op, &operands)
-                }
-                (None, _) => expr,
-            };
-            new.insert(expr, rebuilt);
-        }
-        roots.iter().map(|root| new[root]).collect()
     }
 }

@@ -1,8 +1,8 @@
 //! An exact normal form: a sum of rational multiples of products of powers.
 
-use std::collections::{BTreeMap, HashMap, btree_map::Entry};
+use std::collections::{BTreeMap, btree_map::Entry};
 
-use crate::{Expr, Graph, Node, Number, Op};
+use crate::{Expr, ExprMap, Graph, Node, Number, Op};
 
 /// The term products that one expansion may spend.
 const WORK_LIMIT: usize = 200_000;
@@ -16,6 +16,25 @@ pub type Monomial = BTreeMap<Expr, i32>;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Polynomial {
     terms: BTreeMap<Monomial, Number>,
+}
+
+/// The forms of subexpressions, each kept until its last use. So a long sum grows in place.
+#[derive(Default)]
+struct Forms {
+    found: ExprMap<Polynomial>,
+    uses_left: ExprMap<usize>,
+}
+
+impl Forms {
+    fn expect_use(&mut self, expr: Expr) {
+        *self.uses_left.entry(expr).or_default() += 1;
+    }
+
+    fn take(&mut self, expr: Expr) -> Option<Polynomial> {
+        let left = self.uses_left.get_mut(&expr)?;
+        *left -= 1;
+        if *left == 0 { self.found.remove(&expr) } else { self.found.get(&expr).cloned() }
+    }
 }
 
 impl Polynomial {
@@ -33,24 +52,30 @@ impl Polynomial {
             }
             _ => true,
         };
-        let mut work = WORK_LIMIT;
-        let mut forms: HashMap<Expr, Self> = HashMap::new();
-        for expr in graph.walk_until(&[expr], closed) {
+        let order = graph.walk_until(&[expr], closed);
+        let (mut forms, mut work) = (Forms::default(), WORK_LIMIT);
+        for &expr in order.iter().filter(|&&expr| !closed(expr)) {
+            graph.node(expr).operands().iter().for_each(|&operand| forms.expect_use(operand));
+        }
+        for expr in order {
             let form = match *graph.node(expr) {
                 Node::Number(ref number) => Self::term(Monomial::new(), (**number).clone()),
-                Node::Apply(op, [a, b, ..]) if !closed(expr) => match op {
-                    Op::Neg => Self::default().plus(&forms[&a], -1, &mut work)?,
-                    Op::Add => forms[&a].plus(&forms[&b], 1, &mut work)?,
-                    Op::Sub => forms[&a].plus(&forms[&b], -1, &mut work)?,
-                    Op::Mul => forms[&a].times(&forms[&b], &mut work)?,
-                    Op::PowInt(n) => forms[&a].power(a, n, &mut work)?,
-                    _ => forms[&a].times(&forms[&b].power(b, -1, &mut work)?, &mut work)?,
-                },
+                Node::Apply(op, [a, b, ..]) if !closed(expr) => {
+                    let first = forms.take(a)?;
+                    match op {
+                        Op::Neg => Self::default().plus(first, -1, &mut work)?,
+                        Op::Add => first.plus(forms.take(b)?, 1, &mut work)?,
+                        Op::Sub => first.plus(forms.take(b)?, -1, &mut work)?,
+                        Op::Mul => first.times(&forms.take(b)?, &mut work)?,
+                        Op::PowInt(n) => first.power(a, n, &mut work)?,
+                        _ => first.times(&forms.take(b)?.power(b, -1, &mut work)?, &mut work)?,
+                    }
+                }
                 _ => Self::term(Monomial::from([(expr, 1)]), 1.into()),
             };
-            forms.insert(expr, form);
+            forms.found.insert(expr, form);
         }
-        forms.remove(&expr)
+        forms.found.remove(&expr)
     }
 
     fn term(monomial: Monomial, coefficient: Number) -> Self {
@@ -71,14 +96,12 @@ impl Polynomial {
         Some(())
     }
 
-    fn plus(&self, other: &Self, sign: i32, work: &mut usize) -> Option<Self> {
+    fn plus(mut self, other: Self, sign: i32, work: &mut usize) -> Option<Self> {
         *work = work.checked_sub(self.terms.len() + other.terms.len())?;
-        let mut sum = self.clone();
-        for (monomial, coefficient) in &other.terms {
-            let signed = if sign < 0 { coefficient.negated() } else { coefficient.clone() };
-            sum.add_term(monomial.clone(), signed)?;
+        for (monomial, coefficient) in other.terms {
+            self.add_term(monomial, if sign < 0 { coefficient.negated() } else { coefficient })?;
         }
-        Some(sum)
+        Some(self)
     }
 
     fn times(&self, other: &Self, work: &mut usize) -> Option<Self> {

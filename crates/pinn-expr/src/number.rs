@@ -4,7 +4,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 
 use num_bigint::BigInt;
-use num_rational::BigRational;
+use num_rational::{BigRational, Ratio};
 use num_traits::{One, Pow, Signed, ToPrimitive, Zero};
 
 /// Larger results stay unevaluated, so that `(10^300)^300` cannot exhaust the memory.
@@ -13,10 +13,16 @@ const MAX_DECIMAL_DIGITS: usize = 1300;
 
 /// An exact rational: `0.1` is one tenth. Arithmetic gives `None` if the result is undefined or
 /// would be too long to hold.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Eq, PartialOrd, Ord)]
 pub struct Number(BigRational);
 
-/// The fraction is always reduced, which spares the continued fraction that `BigRational` hashes.
+/// The fraction is always reduced, which spares the divisions that `BigRational` compares by.
+impl PartialEq for Number {
+    fn eq(&self, other: &Self) -> bool {
+        (self.0.numer(), self.0.denom()) == (other.0.numer(), other.0.denom())
+    }
+}
+
 impl Hash for Number {
     fn hash<H: Hasher>(&self, state: &mut H) {
         (self.0.numer(), self.0.denom()).hash(state);
@@ -33,6 +39,26 @@ impl Number {
         self.0.numer().bits().max(self.0.denom().bits())
     }
 
+    /// In machine integers, if those have room for a sum or a product of two such numbers.
+    fn small(&self) -> Option<Ratio<i128>> {
+        let [numerator, denominator] = [self.0.numer(), self.0.denom()].map(ToPrimitive::to_i64);
+        Some(Ratio::new_raw(numerator?.into(), denominator?.into()))
+    }
+
+    /// One operation, spelled for both widths. Reducing a long fraction takes many allocations.
+    fn combined(
+        &self,
+        other: &Self,
+        small: impl FnOnce(Ratio<i128>, Ratio<i128>) -> Ratio<i128>,
+        long: impl FnOnce(&BigRational, &BigRational) -> BigRational,
+    ) -> Option<Self> {
+        let Some((a, b)) = self.small().zip(other.small()) else {
+            return Self::bounded(long(&self.0, &other.0));
+        };
+        let (numerator, denominator) = small(a, b).into_raw();
+        Some(Self(BigRational::new_raw(numerator.into(), denominator.into())))
+    }
+
     /// Reads an unsigned decimal such as `12`, `.5` or `1.5e-3`.
     pub fn from_decimal(text: &str) -> Option<Self> {
         let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
@@ -46,7 +72,7 @@ impl Number {
             return None;
         }
         let scale = Pow::pow(BigRational::from_integer(10.into()), exponent);
-        Self::bounded(scale * digits.parse::<BigInt>().ok()?)
+        Self(scale).checked_mul(&Self(digits.parse::<BigInt>().ok()?.into()))
     }
 
     /// The shortest decimal that rounds to `value`, which is what a person typed to get it.
@@ -87,17 +113,17 @@ impl Number {
 
     /// `self + other`.
     pub fn checked_add(&self, other: &Self) -> Option<Self> {
-        Self::bounded(&self.0 + &other.0)
+        self.combined(other, |a, b| a + b, |a, b| a + b)
     }
 
     /// `self * other`.
     pub fn checked_mul(&self, other: &Self) -> Option<Self> {
-        Self::bounded(&self.0 * &other.0)
+        self.combined(other, |a, b| a * b, |a, b| a * b)
     }
 
     /// `self / other`.
     pub fn checked_div(&self, other: &Self) -> Option<Self> {
-        (!other.is_zero()).then(|| Self::bounded(&self.0 / &other.0))?
+        (!other.is_zero()).then(|| self.combined(other, |a, b| a / b, |a, b| a / b))?
     }
 
     /// `self ^ exponent`, with `0 ^ 0 = 1`.

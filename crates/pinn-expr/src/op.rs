@@ -29,6 +29,7 @@ pub enum Op {
 
 impl Op {
     /// The number of operands.
+    #[inline]
     pub fn arity(self) -> usize {
         match self {
             Self::Neg | Self::PowInt(_) => 1,
@@ -45,16 +46,15 @@ impl Op {
 
     /// The value in `f64`, which every other arithmetic follows. A NaN operand gives NaN, except
     /// in a branch that is not taken. Operands past the arity are ignored.
-    #[inline]
+    #[inline(always)]
     pub fn value(self, [a, b, c, d]: [f64; 4]) -> f64 {
-        let binary = self.arity() > 1;
         match self {
             Self::Neg => -a,
             Self::Add => a + b,
             Self::Sub => a - b,
             Self::Mul => a * b,
             Self::Div => a / b,
-            _ if a.is_nan() || (binary && b.is_nan()) => f64::NAN,
+            _ if a.is_nan() || (b.is_nan() && self.arity() > 1) => f64::NAN,
             Self::PowInt(2) => a * a,
             Self::PowInt(n) => a.powf(n.into()),
             Self::Pow => a.powf(b),

@@ -21,7 +21,8 @@ pub struct Names {
 impl Names {
     /// How `variable` is written.
     pub fn spell(&self, variable: Variable) -> String {
-        let name = |names: &[String], i: usize| names.get(i).cloned().unwrap_or(format!("#{i}"));
+        let name =
+            |names: &[String], i: usize| names.get(i).cloned().unwrap_or_else(|| format!("#{i}"));
         let axis = |axis| name(&self.coordinates, axis);
         match variable {
             Variable::Coordinate(i) => axis(i),

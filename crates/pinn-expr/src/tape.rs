@@ -1,9 +1,8 @@
 //! Straight-line programs, and the arithmetics that run them.
 
-use std::collections::HashMap;
 use std::convert::Infallible;
 
-use crate::{Expr, Graph, Node, Number, Op};
+use crate::{Expr, ExprMap, Graph, Node, Number, Op};
 
 /// A kind of value that a [`Tape`] can compute with. It supplies values only, never derivatives.
 pub trait Arithmetic {
@@ -72,9 +71,9 @@ impl Tape {
     /// # Panics
     /// If the outputs need a variable that the inputs do not supply.
     pub fn new(graph: &Graph, inputs: &[Expr], outputs: &[Expr]) -> Self {
-        let input_index: HashMap<Expr, usize> = inputs.iter().copied().zip(0..).collect();
+        let input_index: ExprMap<usize> = inputs.iter().copied().zip(0..).collect();
         let order = graph.walk_until(outputs, |expr| input_index.contains_key(&expr));
-        let position: HashMap<Expr, usize> = order.iter().copied().zip(0..).collect();
+        let position: ExprMap<usize> = order.iter().copied().zip(0..).collect();
         let step = |expr: &Expr| match (input_index.get(expr), graph.node(*expr)) {
             (Some(&index), _) => Step::Input(index),
             (None, Node::Number(number)) => Step::Number(number.clone(), number.to_f64()),

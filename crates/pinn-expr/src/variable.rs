@@ -38,6 +38,11 @@ impl Derivative {
         self.order.into()
     }
 
+    /// How many of them are taken along `axis`.
+    pub fn order_along(self, axis: usize) -> usize {
+        self.axes().filter(|&other| other == axis).count()
+    }
+
     /// The axes in rising order, each as often as it is used.
     pub fn axes(self) -> impl DoubleEndedIterator<Item = usize> + Clone {
         self.sorted_axes.into_iter().take(self.order()).map(usize::from)

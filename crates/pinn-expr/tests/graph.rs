@@ -1,8 +1,8 @@
 //! The shared derivative rules against finite differences, and what building an expression keeps.
 
 use pinn_expr::{
-    Derivative, DifferentiateError, Expr, Function, Graph, Names, Number, Op, Polynomial, Tape,
-    Variable,
+    Derivative, DifferentiateError, Expr, Function, Graph, LANES, Lanes, Names, Number, Op,
+    Polynomial, Sweep, Tape, Variable,
 };
 
 fn every_op() -> Vec<Op> {
@@ -126,4 +126,33 @@ fn no_pass_recurses_over_a_deep_expression() {
     let slope = graph.differentiate(deep, 0).unwrap();
     assert_eq!(Tape::new(&graph, &[x], &[deep, slope]).values(&[2.0]), [100_000.0, 50_000.0]);
     assert!(graph.print_within(deep, &Names::default(), 100).ends_with('…'));
+}
+
+#[test]
+fn a_sweep_follows_each_change_of_its_inputs() {
+    let mut graph = Graph::new();
+    let (x, y) = (graph.coordinate(0), graph.coordinate(1));
+    let (sine, ratio) = (graph.call(Function::Sin, x), graph.div(Expr::PI, y));
+    let sum = graph.add(sine, ratio);
+    let tape = Tape::new(&graph, &[x, y], &[sum]);
+    let mut sweep = Sweep::new(&tape);
+    for (x, y) in [(0.0, 0.0), (0.0, -0.0), (0.5, -0.0), (0.5, 2.0), (0.5, 2.0), (-1.0, 2.0)] {
+        let xs: Lanes = std::array::from_fn(|lane| x * lane as f64);
+        sweep.run(|input| [xs, [y; LANES]][input]);
+        assert_eq!(sweep.output(0), xs.map(|x| x.sin() + std::f64::consts::PI / y));
+    }
+}
+
+#[test]
+fn arithmetic_is_exact_on_both_sides_of_the_machine_word() {
+    let number = |text: &str| Number::from_decimal(text).unwrap();
+    let (most, least) = (number("9223372036854775807"), number("9223372036854775808").negated());
+    let square = number("85070591730234615865843651857942052864");
+    assert_eq!(least.checked_mul(&least), Some(square.clone()));
+    assert_eq!(square.checked_div(&least), Some(least.clone()));
+    assert_eq!(most.checked_add(&least), Some((-1).into()));
+    let ratio = least.checked_div(&most).unwrap();
+    assert_eq!(ratio.checked_add(&ratio).unwrap().checked_div(&ratio), Some(2.into()));
+    assert_eq!(number("0.25").checked_div(&number("0.5").negated()), Some(number("0.5").negated()));
+    assert_eq!(number("0.1").checked_add(&number("0.1").negated()), Some(0.into()));
 }
