@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use pinn_expr::{Derivative, Expr, Graph, Monomial, Names, Node, Number, Op, Polynomial, Variable};
+use pinn_expr::{
+    Derivative, Expr, ExprMap, Graph, Monomial, Names, Node, Number, Op, Polynomial, Variable,
+};
 
 use crate::LowerError;
-use crate::rank::{is_sum, varying_part};
+use crate::rank::is_sum;
 
 /// The most derivatives that a program may carry through a network.
 pub const MAX_CHANNELS: usize = 25_000;
@@ -61,7 +63,7 @@ impl Channel {
 
 /// The channels that `rows` need: single derivatives in rising order, and then sums.
 pub(crate) fn find_channels(graph: &mut Graph, rows: &[Expr]) -> Result<Vec<Channel>, LowerError> {
-    let used: BTreeSet<_> = fields_in(graph, rows).into_iter().map(|(_, _, d)| d).collect();
+    let used: BTreeSet<_> = graph.jets(rows).into_iter().map(|(_, d)| d).collect();
     let mut singles = BTreeSet::from([Derivative::VALUE]);
     for derivative in &used {
         singles.extend(derivative.below());
@@ -74,7 +76,7 @@ pub(crate) fn find_channels(graph: &mut Graph, rows: &[Expr]) -> Result<Vec<Chan
     {
         return Err(LowerError::TooLarge);
     }
-    singles.extend(fields_in(graph, &conditions(graph, rows)).into_iter().map(|(_, _, d)| d));
+    singles.extend(graph.jets(&graph.compared(rows)).into_iter().map(|(_, d)| d));
     let candidates: Vec<_> = used.difference(&singles).copied().collect();
     let sums = find_sums(graph, rows, &candidates);
     let summed: BTreeSet<_> = sums.iter().flat_map(|sum| &sum.terms).map(|term| term.0).collect();
@@ -102,20 +104,15 @@ pub(crate) fn fields_in(graph: &Graph, roots: &[Expr]) -> Vec<(Expr, usize, Deri
         Variable::Field(index, derivative) => Some((expr, index, derivative)),
         _ => None,
     };
-    varying_part(graph, roots).into_iter().filter_map(field).collect()
-}
-
-/// Both sides of the condition of every `if` that holds a field.
-fn conditions(graph: &Graph, rows: &[Expr]) -> Vec<Expr> {
-    let sides = |expr| match *graph.node(expr) {
-        Node::Apply(op, [a, b, ..]) if op.is_branch() => Some([a, b]),
-        _ => None,
-    };
-    varying_part(graph, rows).into_iter().filter_map(sides).flatten().collect()
+    graph.varying_part(roots).into_iter().filter_map(field).collect()
 }
 
 /// Groups the candidates whose slopes are constant multiples of each other.
-fn find_sums(graph: &mut Graph, rows: &[Expr], candidates: &[Derivative]) -> Vec<Channel> {
+pub(crate) fn find_sums(
+    graph: &mut Graph,
+    rows: &[Expr],
+    candidates: &[Derivative],
+) -> Vec<Channel> {
     if candidates.len() < 2 {
         return Vec::new();
     }
@@ -147,7 +144,7 @@ fn slopes(graph: &mut Graph, rows: &[Expr], candidates: &[Derivative]) -> Vec<Ex
         graph.variable(Variable::Slot(slots))
     };
     let (mut layers, mut opaque) = (rows.to_vec(), HashMap::new());
-    for expr in varying_part(graph, rows) {
+    for expr in graph.varying_part(rows) {
         if graph.has_field(expr) && !is_polynomial(graph, expr) {
             layers.extend(graph.node(expr).operands());
             opaque.insert(expr, placeholder(graph));
@@ -183,7 +180,7 @@ fn is_polynomial(graph: &Graph, expr: Expr) -> bool {
 
 /// A bound on the number of terms of any part of `roots`, multiplied out.
 fn most_terms(graph: &Graph, roots: &[Expr]) -> usize {
-    let mut terms: HashMap<Expr, usize> = HashMap::new();
+    let mut terms: ExprMap<usize> = ExprMap::default();
     for expr in graph.walk(roots) {
         let count = match *graph.node(expr) {
             Node::Apply(Op::Neg | Op::Div, [a, ..]) => terms[&a],

@@ -55,12 +55,14 @@ impl Program {
         self.channels.iter().map(&mut suffix).collect()
     }
 
-    fn channel_lines(&self, labels: &[String], names: &Names) -> Vec<String> {
+    fn channel_lines(&self, labels: &[String], names: &Names) -> Lines {
         let singles = self.channels.iter().take_while(|channel| channel.terms.len() == 1).count();
-        let sums = self.channels.iter().zip(labels).skip(singles);
-        let sums =
-            sums.map(|(sum, label)| format!("{label} = {}", sum.spell(&self.graph, "net", names)));
-        labels[..singles].chunks(12).map(|line| line.join(", ")).chain(sums).collect()
+        let mut lines = Lines::default();
+        labels[..singles].chunks(12).for_each(|line| lines.add(|| line.join(", ")));
+        for (sum, label) in self.channels.iter().zip(labels).skip(singles) {
+            lines.add(|| format!("{label} = {}", sum.spell(&self.graph, "net", names)));
+        }
+        lines
     }
 
     fn sources(&self, names: &Names) -> Vec<String> {
@@ -70,7 +72,7 @@ impl Program {
         variables.chain(given).map(|variable| names.spell(variable)).collect()
     }
 
-    fn input_lines(&self, labels: &[String], columns: &[String]) -> Vec<String> {
+    fn input_lines(&self, labels: &[String], columns: &[String]) -> Lines {
         let spell = |value: &Fixed| match *value {
             Fixed::Constant(value) => value.to_string(),
             Fixed::Column(index) => columns[index].clone(),
@@ -78,7 +80,9 @@ impl Program {
         let line = |(label, jet): (&String, &Vec<Fixed>)| {
             format!("{label} = [{}]", jet.iter().map(spell).collect::<Vec<_>>().join(", "))
         };
-        labels.iter().zip(&self.input_jets).map(line).collect()
+        let mut lines = Lines::default();
+        labels.iter().zip(&self.input_jets).for_each(|input| lines.add(|| line(input)));
+        lines
     }
 }
 
@@ -90,19 +94,29 @@ fn prices(stage: &Stage) -> String {
     format!("cost {} forward, {} backward", stage.forward.cost(), stage.backward.cost())
 }
 
-fn section(title: &str, mut lines: Vec<String>) -> String {
-    if lines.is_empty() {
-        return String::new();
+/// The first lines of a section, and how many it has in all.
+#[derive(Default)]
+struct Lines {
+    first: Vec<String>,
+    count: usize,
+}
+
+impl Lines {
+    fn add(&mut self, line: impl FnOnce() -> String) {
+        self.first.extend((self.count <= MAX_LINES).then(line));
+        self.count += 1;
     }
-    if lines.len() > MAX_LINES + 1 {
-        let hidden = lines.drain(MAX_LINES..).count();
-        lines.push(format!("… and {hidden} more lines"));
+}
+
+fn section(title: &str, Lines { mut first, count }: Lines) -> String {
+    if count > first.len() {
+        first[MAX_LINES] = format!("… and {} more lines", count - MAX_LINES);
     }
-    format!("{title}\n  {}\n", lines.join("\n  "))
+    if count == 0 { String::new() } else { format!("{title}\n  {}\n", first.join("\n  ")) }
 }
 
 /// One line for each output of `tape`, and for each step that it uses more than once.
-fn assignments(tape: &Tape, inputs: Vec<String>, outputs: &[String]) -> Vec<String> {
+fn assignments(tape: &Tape, inputs: Vec<String>, outputs: &[String]) -> Lines {
     let mut uses = vec![0; tape.steps().len()];
     for step in tape.steps() {
         if let Step::Apply(op, operands) = step {
@@ -113,7 +127,7 @@ fn assignments(tape: &Tape, inputs: Vec<String>, outputs: &[String]) -> Vec<Stri
     tape.outputs().iter().zip(outputs).for_each(|(&step, name)| named[step].push(name));
 
     let (mut graph, mut names) = (Graph::new(), Names { given: inputs, ..Names::default() });
-    let (mut values, mut lines, mut shared) = (Vec::<Expr>::new(), Vec::new(), 0);
+    let (mut values, mut lines, mut shared) = (Vec::<Expr>::new(), Lines::default(), 0);
     for (position, step) in tape.steps().iter().enumerate() {
         let mut value = match step {
             Step::Input(index) => graph.variable(Variable::Given(*index)),
@@ -128,8 +142,8 @@ fn assignments(tape: &Tape, inputs: Vec<String>, outputs: &[String]) -> Vec<Stri
             labels.push(format!("s{shared}"));
         }
         if !labels.is_empty() {
-            let formula = graph.print_within(value, &names, MAX_FORMULA_BYTES);
-            lines.push(format!("{} = {formula}", labels.join(" = ")));
+            let formula = || graph.print_within(value, &names, MAX_FORMULA_BYTES);
+            lines.add(|| format!("{} = {}", labels.join(" = "), formula()));
             if computed {
                 value = graph.variable(Variable::Given(names.given.len()));
                 names.given.push(labels.swap_remove(0));

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use pinn_expr::{Derivative, DifferentiateError, Expr, Graph, Node, Tape, Variable};
+use pinn_expr::{Derivative, DifferentiateError, Expr, ExprMap, Graph, Node, Tape, Variable};
+use rustc_hash::FxHashMap;
 
 use crate::channels::{collapse, fields_in, find_channels};
 use crate::jets::activation_stage;
-use crate::rank::{fixed_parts, varying_part};
 use crate::{Activation, Channel, Fixed, LowerError, Program, Stage, TrialPart, simplify};
 
 /// The fields as formulas around a multilayer perceptron.
@@ -46,8 +46,8 @@ pub fn lower(graph: &Graph, rows: &[Expr], trial: &TrialForm) -> Result<Program,
     if trial.activation.smoothness().is_some_and(|smoothness| smoothness < order) {
         return Err(LowerError::RoughActivation { activation: trial.activation, order });
     }
+    let (channels, activation) = activation_stage(&mut graph, channels, &rows, trial.activation)?;
     let jets = input_jets(&mut graph, &channels, &trial.inputs)?;
-    let activation = activation_stage(&mut graph, &channels, trial.activation)?;
 
     let fields = trial.outputs.len();
     let slots = (0..fields).flat_map(|k| channels.iter().map(move |c| (k, c.pivot())));
@@ -55,13 +55,13 @@ pub fn lower(graph: &Graph, rows: &[Expr], trial: &TrialForm) -> Result<Program,
     let rowbar: Vec<_> =
         (0..rows.len()).map(|row| graph.field(fields + row, Derivative::VALUE)).collect();
     let netbar = adjoints(&mut graph, &rows, &rowbar, &net)?;
-    let columns = fixed_parts(&graph, &[&jets.concat()[..], &rows, &netbar].concat());
+    let columns = graph.fixed_parts(&[&jets.concat()[..], &rows, &netbar].concat());
     let head = Stage {
         forward: Tape::new(&graph, &[&net[..], &columns].concat(), &rows),
         backward: Tape::new(&graph, &[&net[..], &columns, &rowbar].concat(), &netbar),
     };
 
-    let column: HashMap<Expr, usize> = columns.iter().copied().zip(0..).collect();
+    let column: ExprMap<usize> = columns.iter().copied().zip(0..).collect();
     let locate = |expr: &Expr| match graph.constant_value(*expr) {
         Some(value) => Fixed::Constant(value),
         None => Fixed::Column(column[expr]),
@@ -154,7 +154,7 @@ fn adjoints(
         matches!(graph.node(expr), Node::Apply(op, _) if op.is_branch()) && graph.has_field(expr)
     };
     let seeds: Vec<_> = rows.iter().copied().zip(rowbar.iter().copied()).collect();
-    let netbar = if varying_part(graph, rows).iter().any(is_branch) {
+    let netbar = if graph.varying_part(rows).iter().any(is_branch) {
         // A reverse sweep would multiply the NaN of a branch that is not taken by 0.
         let terms: Vec<_> = seeds.iter().map(|&(row, bar)| graph.mul(bar, row)).collect();
         let total = graph.sum(terms);
@@ -171,17 +171,20 @@ fn adjoints(
 struct Formula {
     part: TrialPart,
     expr: Expr,
-    slopes: HashMap<(Expr, usize), Expr>,
+    slopes: FxHashMap<(Expr, usize), Expr>,
 }
 
 impl Formula {
     fn new(part: TrialPart, expr: Expr) -> Self {
-        Self { part, expr, slopes: HashMap::new() }
+        Self { part, expr, slopes: FxHashMap::default() }
     }
 
     fn derivative(&mut self, graph: &mut Graph, which: Derivative) -> Result<Expr, LowerError> {
         let (part, order) = (self.part, which.order());
         which.axes().try_fold(self.expr, |expr, axis| {
+            if graph.constant_value(expr).is_some() {
+                return Ok(Expr::ZERO);
+            }
             if let Some(&known) = self.slopes.get(&(expr, axis)) {
                 return Ok(known);
             }

@@ -1,4 +1,4 @@
-//! How often an expression must be evaluated.
+//! How often an expression must be evaluated, and what that costs.
 
 use pinn_expr::{Expr, Graph, Node, Op};
 
@@ -23,16 +23,16 @@ impl Rank {
     }
 }
 
-/// The subexpressions of `roots` that hold a field, and their operands. Operands come first.
-pub(crate) fn varying_part(graph: &Graph, roots: &[Expr]) -> Vec<Expr> {
-    graph.walk_until(roots, |expr| !graph.has_field(expr))
-}
-
-/// The largest subexpressions of `roots` that are [`Rank::Fixed`].
-pub(crate) fn fixed_parts(graph: &Graph, roots: &[Expr]) -> Vec<Expr> {
-    let mut parts = varying_part(graph, roots);
-    parts.retain(|&expr| Rank::of(graph, expr) == Rank::Fixed);
-    parts
+/// The summed [`Op::cost`] of what `roots` take at each training step, and of all that they take.
+pub(crate) fn price(graph: &Graph, roots: &[Expr]) -> (usize, usize) {
+    let (mut varying, mut whole) = (0, 0);
+    for expr in graph.walk(roots) {
+        if let (Node::Apply(op, _), None) = (graph.node(expr), graph.constant_value(expr)) {
+            varying += if graph.has_field(expr) { op.cost() } else { 0 };
+            whole += op.cost();
+        }
+    }
+    (varying, whole)
 }
 
 /// Whether the top of `expr` is `+` or `-` between two terms.

@@ -1,10 +1,6 @@
 //! A residual as an operator minus a source.
 
-use std::collections::HashMap;
-
-use pinn_expr::{Expr, Graph, Node, Op};
-
-use crate::rank::varying_part;
+use pinn_expr::{Expr, ExprMap, Graph, Node, Op};
 
 /// The two sides of `L[h] = f`. The residual is `operator - source`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,8 +20,8 @@ struct Parts {
 
 /// Splits `residual` without multiplying it out, so the result is at most a few times as large.
 pub fn split(graph: &mut Graph, residual: Expr) -> Split {
-    let mut known: HashMap<Expr, Parts> = HashMap::new();
-    for expr in varying_part(graph, &[residual]) {
+    let mut known: ExprMap<Parts> = ExprMap::default();
+    for expr in graph.varying_part(&[residual]) {
         let whole = Parts { bound: expr, free: Expr::ZERO };
         let parts = match *graph.node(expr) {
             _ if !graph.has_field(expr) => Parts { bound: Expr::ZERO, free: expr },

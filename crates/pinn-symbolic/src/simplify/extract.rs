@@ -3,10 +3,9 @@
 //! From some choice of one e-node for each class, a local search swaps single choices while that
 //! lowers the price of everything that the roots reach.
 
-use std::collections::HashMap;
-
 use egg::{Id, Language};
 use pinn_expr::{Expr, Graph};
+use rustc_hash::FxHashMap;
 
 use super::language::{EGraph, Term};
 use crate::rank::Rank;
@@ -23,7 +22,7 @@ pub(super) fn candidates(
     roots: &[Id],
     written: &[(Id, Term)],
 ) -> Vec<Vec<Expr>> {
-    let index: HashMap<Id, usize> = egraph.classes().map(|class| class.id).zip(0..).collect();
+    let index: FxHashMap<Id, usize> = egraph.classes().map(|class| class.id).zip(0..).collect();
     let locate = |id| index[&egraph.find(id)];
     let price = |class: Id, term: &Term| {
         let discount = egraph[class].parents().len().min(POPULARITY);

@@ -1,9 +1,7 @@
 //! Expressions as egg sees them, and what is known of each e-class.
 
-use std::collections::HashMap;
-
 use egg::{Analysis, DidMerge, FromOp, Id, Language};
-use pinn_expr::{Expr, Function, Graph, Node, Op};
+use pinn_expr::{Expr, ExprMap, Function, Graph, Node, Op};
 
 use crate::rank::Rank;
 
@@ -131,7 +129,7 @@ impl Analysis<Term> for Facts {
 pub(super) struct Loader {
     egraph: EGraph,
     least_opened: Rank,
-    classes: HashMap<Expr, Id>,
+    classes: ExprMap<Id>,
     terms: Vec<(Id, Term)>,
 }
 
@@ -139,7 +137,7 @@ impl Loader {
     /// Expressions that rank below `least_opened` will be leaves.
     pub fn new(graph: Graph, least_opened: Rank) -> Self {
         let egraph = EGraph::new(Facts { graph });
-        Self { egraph, least_opened, classes: HashMap::new(), terms: Vec::new() }
+        Self { egraph, least_opened, classes: ExprMap::default(), terms: Vec::new() }
     }
 
     /// The class of each root.

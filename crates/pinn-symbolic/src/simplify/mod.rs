@@ -9,12 +9,11 @@ mod language;
 mod rules;
 mod seeds;
 
-use std::time::Duration;
-
 use egg::Runner;
-use pinn_expr::{Expr, Graph, Tape};
+use pinn_expr::{Expr, Graph};
+use quanta::Clock;
 
-use crate::rank::{Rank, fixed_parts, varying_part};
+use crate::rank::{Rank, price};
 use language::Loader;
 
 /// An input with more subexpressions enters with its fixed parts closed, or not at all.
@@ -44,7 +43,7 @@ pub fn simplify(graph: &mut Graph, roots: &[Expr]) -> Vec<Expr> {
 
 /// The forms of `roots` that an e-graph finds, or `None` if they are too large for one.
 fn saturate(graph: &mut Graph, roots: &[Expr]) -> Option<Vec<Vec<Expr>>> {
-    let sizes = [(Rank::Constant, graph.walk(roots)), (Rank::Varying, varying_part(graph, roots))];
+    let sizes = [(Rank::Constant, graph.walk(roots)), (Rank::Varying, graph.varying_part(roots))];
     let (least_opened, parts) = sizes.into_iter().find(|(_, parts)| parts.len() <= MAX_INPUT)?;
     let equalities = seeds::equalities(graph, roots, &parts, least_opened);
 
@@ -54,23 +53,15 @@ fn saturate(graph: &mut Graph, roots: &[Expr]) -> Option<Vec<Vec<Expr>>> {
     for (expr, equal) in equalities {
         loader.equate(expr, equal);
     }
-    let mut runner = Runner::default()
+    let runner = Runner::default()
         .with_egraph(loader.finish())
         .with_iter_limit(ITERATIONS)
-        .with_node_limit(MAX_ENODES)
-        .with_time_limit(Duration::MAX)
-        .run(rules::RULES.iter());
+        .with_node_limit(MAX_ENODES);
+    // egg gets a clock that stands still. So no time limit can end the run, and its own clock is
+    // never calibrated, which takes up to 200 ms on a busy machine.
+    let mut runner = quanta::with_clock(&Clock::mock().0, || runner.run(rules::RULES.iter()));
     *graph = std::mem::take(&mut runner.egraph.analysis.graph);
     Some(extract::candidates(graph, &runner.egraph, &classes, &written))
-}
-
-/// The cost of each training step, and then the whole cost.
-fn price(graph: &Graph, roots: &[Expr]) -> (usize, usize) {
-    let mut inputs = graph.walk(roots);
-    inputs.retain(|&expr| graph.as_variable(expr).is_some());
-    let whole = Tape::new(graph, &inputs, roots).cost();
-    inputs.extend(fixed_parts(graph, roots));
-    (Tape::new(graph, &inputs, roots).cost(), whole)
 }
 
 /// How many powers of ten from 1 the most extreme constant in `roots` lies.

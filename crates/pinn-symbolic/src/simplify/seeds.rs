@@ -1,8 +1,8 @@
 //! Regrouped forms of sums, which stand in for associativity and distributivity.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 
-use pinn_expr::{Expr, Graph, Node, Op, Polynomial};
+use pinn_expr::{Expr, ExprMap, ExprSet, Graph, Node, Op, Polynomial};
 
 use crate::factor::factored;
 use crate::rank::{Rank, is_sum};
@@ -42,7 +42,7 @@ fn is_linear(graph: &Graph, expr: Expr) -> bool {
 /// The coefficients are found from the top down, so nothing is multiplied out.
 pub(super) fn gathered(graph: &mut Graph, root: Expr) -> Expr {
     let order = graph.walk_until(&[root], |expr| !is_linear(graph, expr));
-    let mut weights = HashMap::from([(root, Expr::ONE)]);
+    let mut weights = ExprMap::from_iter([(root, Expr::ONE)]);
     for &expr in order.iter().rev() {
         let (true, &Node::Apply(op, [a, b, ..])) = (is_linear(graph, expr), graph.node(expr))
         else {
@@ -77,7 +77,7 @@ fn collected_sums(graph: &mut Graph, roots: &[Expr], least_opened: Rank) -> Vec<
     let mut parts = graph.walk_until(roots, |expr| Rank::of(graph, expr) < least_opened);
     parts.retain(|&expr| Rank::of(graph, expr) >= least_opened);
     // A sum is whole unless its only use is as a term of another.
-    let (mut whole, mut used): (HashSet<_>, _) = (roots.iter().copied().collect(), HashSet::new());
+    let (mut whole, mut used): (ExprSet, _) = (roots.iter().copied().collect(), ExprSet::default());
     for &expr in &parts {
         for &operand in graph.node(expr).operands() {
             if !used.insert(operand) || !is_sum(graph, expr) {
@@ -91,12 +91,7 @@ fn collected_sums(graph: &mut Graph, roots: &[Expr], least_opened: Rank) -> Vec<
 }
 
 /// The factored normal form of `sum`, unless something that may be undefined cancels in it.
-fn collected(
-    graph: &mut Graph,
-    sum: Expr,
-    whole: &HashSet<Expr>,
-    least_opened: Rank,
-) -> Option<Expr> {
+fn collected(graph: &mut Graph, sum: Expr, whole: &ExprSet, least_opened: Rank) -> Option<Expr> {
     let is_atom = |expr| match *graph.node(expr) {
         Node::Apply(..) if Rank::of(graph, expr) < least_opened => true,
         Node::Apply(Op::Add | Op::Sub, _) => expr != sum && whole.contains(&expr),
@@ -106,7 +101,8 @@ fn collected(
         _ => true,
     };
     let polynomial = Polynomial::with_atoms(graph, sum, is_atom)?;
-    let kept: HashSet<_> = polynomial.terms().flat_map(|(monomial, _)| monomial.keys()).collect();
+    let kept: ExprSet =
+        polynomial.terms().flat_map(|(monomial, _)| monomial.keys().copied()).collect();
     let is_lost = |expr: &Expr| is_atom(*expr) && !graph.is_total(*expr) && !kept.contains(expr);
     let sound = !graph.walk_until(&[sum], is_atom).iter().any(is_lost);
     sound.then(|| factored(graph, &polynomial))

@@ -85,10 +85,22 @@ fn a_laplacian_costs_a_few_operations_a_coordinate() {
     }
 }
 
+/// The value, the gradient, the Hessian, the gradient of the Laplacian, and the operator.
+#[test]
+fn a_bilaplacian_takes_one_third_derivative_for_each_coordinate() {
+    for d in [3, 12, 30] {
+        let names: Vec<_> = (1..=d).map(|axis| format!("x{axis}")).collect();
+        let mut text = Text::new(&names.join(" "), "u");
+        let trial = TrialForm::plain(&mut text.graph, d, 1);
+        let program = Problem { rows: text.list("lap(lap(u))"), text, trial }.lower().unwrap();
+        assert_eq!(program.channels.len(), 1 + d + d * (d + 1) / 2 + d + 1);
+    }
+}
+
 #[test]
 fn high_orders_stay_small() {
     for (coordinates, rows, channels) in
-        [("x", "u_xxxxxxxx", 9), ("x y", "lap(lap(lap(lap(u))))", 37)]
+        [("x", "u_xxxxxxxx", 9), ("x y", "lap(lap(lap(lap(u))))", 31)]
     {
         let program = case("", coordinates, rows, 0).parse().lower().unwrap();
         assert_eq!(program.channels.len(), channels);
