@@ -51,6 +51,7 @@ pub struct Domain {
     pub(crate) is_rounded: bool,
     /// Whether a position was taken to be on a wall that it is only known to be near.
     pub(crate) has_rounded_position: bool,
+    /// The sides that go with each name, in order.
     pub(crate) names: Arc<BTreeMap<String, Vec<Side>>>,
 }
 
@@ -86,6 +87,7 @@ impl Domain {
                 Arc::make_mut(&mut domain.names).entry(name).or_default().extend(sides);
             }
         }
+        Arc::make_mut(&mut domain.names).values_mut().for_each(|sides| sides.sort_unstable());
         let is_bare =
             |name: &str| !domain.named_sides(name).iter().any(|&side| domain.has_points_on(side));
         match named_by.into_iter().find(|named| is_bare(&named.0)) {

@@ -41,11 +41,17 @@ impl Frame {
     /// The point with these `parameters`, and whether it belongs to the set; `None` at its edge.
     pub fn place(&self, parameters: &[f64]) -> (Vec<f64>, Truth) {
         let mut point = parameters.to_vec();
+        let holds = self.place_into(parameters, &mut point);
+        (point, holds)
+    }
+
+    fn place_into(&self, parameters: &[f64], point: &mut [f64]) -> Truth {
+        point.copy_from_slice(parameters);
         let mut holds = Some(true);
         for (axes, layout) in &self.layouts {
             holds = all([holds, layout.place(&parameters[axes.clone()], &mut point[axes.clone()])]);
         }
-        (point, holds)
+        holds
     }
 
     /// Adds `point`, which lies in the set, with its normal.
@@ -74,11 +80,12 @@ impl Frame {
         let takes_first = sampler != Sampler::Grid && !self.layouts.is_empty();
         let spare = if takes_first && !self.is_filled() { count / 8 + 4 } else { 0 };
         let mut tries = ((count + spare) as f64 / share).ceil() as usize;
+        let mut point = vec![0.0; spans.len()];
         loop {
             let mut found = Points::new(spans.len());
             sampler.spread(spans, tries, rng, |parameters| {
                 if !(takes_first && found.len() == count)
-                    && let (point, Some(true)) = self.place(parameters)
+                    && self.place_into(parameters, &mut point) == Some(true)
                     && keeps(&point)
                 {
                     self.push(&point, &mut found);

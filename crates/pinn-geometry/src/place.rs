@@ -228,11 +228,12 @@ impl Place {
     /// The first of its patches whose side holds `point`, up to rounding.
     pub(crate) fn patch_at(&self, point: &[f64]) -> Option<&Patch> {
         let holds = |patch: &&Patch| {
-            self.domain.box_contains(&patch.extent, point)
-                && patch.side.is_none_or(|side| self.domain.is_on(side, point))
+            patch.side.is_none_or(|side| self.domain.is_on(side, point))
+                && self.domain.box_contains(&patch.extent, point)
                 && patch.keeps(point)
         };
-        self.domain.contains(point).then(|| self.patches.iter().find(holds))?
+        self.domain.box_contains(self.domain.bounds(), point).then_some(())?;
+        self.patches.iter().find(holds).filter(|_| self.domain.contains(point))
     }
 }
 

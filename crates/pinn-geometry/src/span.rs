@@ -23,6 +23,11 @@ pub(crate) fn free_axes(spans: &[Span]) -> Vec<usize> {
     (0..spans.len()).filter(|&axis| spans[axis].0 < spans[axis].1).collect()
 }
 
+/// The centre of a box, and its half widths.
+pub(crate) fn centre_and_reach(spans: &[Span]) -> (Vec<f64>, Vec<f64>) {
+    spans.iter().map(|&(low, high)| (low.midpoint(high), (high - low) / 2.0)).unzip()
+}
+
 /// Whether two closed boxes have a point in common, up to rounding.
 pub(crate) fn boxes_meet(a: &[Span], b: &[Span]) -> bool {
     a.iter().zip(b).all(|(&a, &b)| a.0.max(b.0) - a.1.min(b.1) <= slack(a).max(slack(b)))

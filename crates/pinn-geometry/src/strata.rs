@@ -1,8 +1,8 @@
 //! Stratified sampling of patches that may overlap.
 //!
-//! The patches on one piece of the boundary split it into strata, within which the same patches hold. Filters that
-//! compare a coordinate with a constant give exact strata, however small. For any other filter, a
-//! fixed survey estimates the measure and points are drawn by rejection.
+//! The patches on one piece of the boundary split it into strata, within which the same patches
+//! hold. Filters that compare a coordinate with a constant give exact strata, however small. For
+//! any other filter, a fixed survey estimates the measure and points are drawn by rejection.
 
 use std::collections::BTreeMap;
 

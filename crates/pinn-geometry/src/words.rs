@@ -1,5 +1,7 @@
 //! Places in words.
 
+use std::collections::BTreeSet;
+
 use crate::body::Rounded;
 use crate::proof::Wall;
 use crate::{Place, Rng, Sampler, Side};
@@ -10,7 +12,7 @@ const MOST_LISTED: usize = 6;
 impl Place {
     /// A name that all of its sides have.
     pub(crate) fn name(&self) -> Option<&str> {
-        let has_all = |sides: &[Side]| self.sides().all(|side| sides.contains(&side));
+        let has_all = |sides: &[Side]| self.sides().all(|side| sides.binary_search(&side).is_ok());
         let names =
             self.domain.names.iter().filter(|(_, sides)| !self.is_pinned() && has_all(sides));
         names.min_by_key(|(_, sides)| sides.len()).map(|(name, _)| name.as_str())
@@ -19,8 +21,12 @@ impl Place {
     /// In words, such as `x = 1 or holes` or `part of y = 0 near x = 0.7`, given the names of the
     /// coordinates.
     pub fn describe(&self, coordinates: &[String]) -> String {
-        let mut sides: Vec<_> =
-            self.sides().map(|side| self.side_in_words(side, coordinates)).collect();
+        let names = self.names_covered();
+        let in_words = |side| match names.iter().find(|name| name.1.binary_search(&side).is_ok()) {
+            Some((name, _)) => name.to_string(),
+            None => self.side_in_words(side, coordinates),
+        };
+        let mut sides: Vec<_> = self.sides().map(in_words).collect();
         sides.dedup();
         let example = self.sample(1, Sampler::Grid, &mut Rng::new(0, 0));
         let patch = self.patch_at(example.point(0)).unwrap_or(&self.patches[0]);
@@ -52,24 +58,20 @@ impl Place {
         self.domain.sides().any(|side| is_in_plane(side) && is_other(side))
     }
 
+    /// The names, with their sides, of which it has every side.
+    fn names_covered(&self) -> Vec<(&String, &Vec<Side>)> {
+        let own: BTreeSet<Side> = self.sides().collect();
+        let is_here = |side: &Side| own.contains(side) || !self.domain.has_points_on(*side);
+        self.domain.names.iter().filter(|(_, sides)| sides.iter().all(is_here)).collect()
+    }
+
     fn side_in_words(&self, side: Side, coordinates: &[String]) -> String {
-        let is_all_here = |sides: &[Side]| {
-            let is_here = |side: &Side| {
-                !self.domain.has_points_on(*side) || self.sides().any(|own| own == *side)
-            };
-            sides.contains(&side) && sides.iter().all(is_here)
-        };
-        match (
-            self.domain.names.iter().find(|(_, sides)| is_all_here(sides)),
-            self.domain.plane_of(side),
-            side,
-        ) {
-            (Some((name, _)), ..) => name.clone(),
-            (_, Some((axis, at)), _) => format!("{} = {}", coordinates[axis], short(at, 12)),
-            (_, _, Side::Facet { body, index }) => {
+        match (self.domain.plane_of(side), side) {
+            (Some((axis, at)), _) => format!("{} = {}", coordinates[axis], short(at, 12)),
+            (None, Side::Facet { body, index }) => {
                 facet_in_words(&self.domain.bodies[body].shape, index)
             }
-            (_, None, Side::Face(_)) => unreachable!("a face lies in a plane"),
+            (None, Side::Face(_)) => unreachable!("a face lies in a plane"),
         }
     }
 }

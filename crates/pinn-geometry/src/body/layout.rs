@@ -77,8 +77,10 @@ impl Layout {
                 .map(|arc| Self { is_filled: true, ..layout(arc) })
                 .collect();
         }
+        let sides = shape.is_alone(facet).then(|| shape.sides_at(&tile.point(&tile.middle())));
         let whole = layout(tile);
-        match whole.holds_on(&whole.tiles[0]) {
+        let at_middle = sides.and_then(|sides| shape.solid.decide(sides, Some(facet)));
+        match at_middle.or_else(|| whole.holds_on(&whole.tiles[0])) {
             Some(false) => Vec::new(),
             holds => Self { is_filled: holds.is_some(), ..whole }
                 .surveyed()
@@ -170,9 +172,14 @@ impl Layout {
         if self.is_filled {
             return Some(true);
         }
-        let (solid, sides) = (&self.shape.solid, self.shape.sides_at(point));
         // Where hulls overlap, a point is drawn from the first.
-        let is_first = tile.hull.filter(|_| solid.hulls.len() > 1).map_or(Some(true), |hull| {
+        let solid = &self.shape.solid;
+        let hull = tile.hull.filter(|_| solid.hulls.len() > 1);
+        if self.facet.is_none() && hull.is_none() {
+            return self.shape.holds(point, None);
+        }
+        let sides = self.shape.sides_at(point);
+        let is_first = hull.map_or(Some(true), |hull| {
             let is_in = |hulls| solid.is_in_any(&sides, hulls);
             all([is_in(&solid.hulls[hull..=hull]), is_in(&solid.hulls[..hull]).map(|is| !is)])
         });

@@ -5,6 +5,7 @@ mod layout;
 mod rounded;
 mod shell;
 mod tile;
+mod zone;
 
 use std::ops::Range;
 use std::sync::Arc;

@@ -2,6 +2,7 @@
 
 use pinn_expr::Graph;
 
+use super::zone::Zone;
 use crate::proof::{Solid, Truth, Wall};
 use crate::span::{self, Span};
 
@@ -17,6 +18,7 @@ pub(crate) struct Rounded {
     pub boxes: Vec<Vec<Span>>,
     /// For each wall, how far from it rounding may put a point that was meant to be on it.
     slacks: Vec<f64>,
+    zone: Zone,
 }
 
 /// The Euclidean length, without overflow or underflow on the way.
@@ -41,6 +43,11 @@ impl Wall<f64> {
             }
             Self::Sphere { centre, radius } => distance(point, centre) - radius,
         }
+    }
+
+    /// The most that the level changes over a step that is at most `reach` along each axis.
+    fn spread(&self, reach: &[f64]) -> f64 {
+        if let Self::Plane { axis, .. } = self { reach[*axis] } else { norm(reach.iter().copied()) }
     }
 
     /// The component along `axis` of the direction in which the level rises, at a point of the wall.
@@ -80,6 +87,7 @@ impl Rounded {
                 .map(|facet| facet.corners.each_ref().map(corner))
                 .collect(),
             boxes: solid.primitives.iter().map(|primitive| spans(&primitive.bounds)).collect(),
+            zone: Zone::whole(&solid, &bounds),
             solid,
             walls,
             bounds,
@@ -102,20 +110,25 @@ impl Rounded {
 
     /// The side of each wall that `point` is on, unless it is within rounding of that wall.
     pub fn sides_at(&self, point: &[f64]) -> Vec<Truth> {
-        let side = |(wall, &slack): (&Wall<f64>, &f64)| {
-            let level = wall.level(point);
-            (level.abs() > slack).then_some(level < 0.0)
-        };
-        self.walls.iter().zip(&self.slacks).map(side).collect()
+        (0..self.walls.len()).map(|wall| self.side_at(wall, point)).collect()
+    }
+
+    pub fn side_at(&self, wall: usize, point: &[f64]) -> Truth {
+        let level = self.walls[wall].level(point);
+        (level.abs() > self.slacks[wall]).then_some(level < 0.0)
+    }
+
+    /// The side of `wall` that [`Rounded::side_at`] gives all over a closed box, with room to spare.
+    pub fn side_throughout(&self, wall: usize, centre: &[f64], reach: &[f64]) -> Truth {
+        let (level, reach) = (self.walls[wall].level(centre), self.walls[wall].spread(reach));
+        (level.abs() > reach + 4.0 * self.slacks[wall]).then_some(level < 0.0)
     }
 
     /// The side of each wall that the open box about `centre` is on, with these half widths.
     pub fn sides_around(&self, centre: &[f64], reach: &[f64]) -> Vec<Truth> {
-        let radius = norm(reach.iter().copied());
         let side = |(wall, &slack): (&Wall<f64>, &f64)| {
             let level = wall.level(centre);
-            let reach = if let Wall::Plane { axis, .. } = wall { reach[*axis] } else { radius };
-            (level.abs() > (reach - slack).max(slack)).then_some(level < 0.0)
+            (level.abs() > (wall.spread(reach) - slack).max(slack)).then_some(level < 0.0)
         };
         self.walls.iter().zip(&self.slacks).map(side).collect()
     }
@@ -123,11 +136,22 @@ impl Rounded {
     /// Whether `point` is inside, or for a `facet` on the boundary that this gives. `None` at the
     /// edge of that set, up to rounding.
     pub fn holds(&self, point: &[f64], facet: Option<usize>) -> Truth {
-        let sides = self.sides_at(point);
-        match facet {
-            Some(facet) if sides[self.solid.facets[facet].wall].is_some() => Some(false),
-            _ => self.solid.decide(sides, facet),
-        }
+        let at_once = match facet {
+            Some(facet) => self.side_at(self.solid.facets[facet].wall, point).map(|_| false),
+            None => self.zone.holds(self, point),
+        };
+        at_once.or_else(|| self.solid.decide(self.sides_at(point), facet))
+    }
+
+    /// Whether no other primitive comes near `facet`, so that all of it bounds the solid or none.
+    pub fn is_alone(&self, facet: usize) -> bool {
+        let own = self.box_of(facet);
+        let (centre, reach) = span::centre_and_reach(&own);
+        self.solid.facets.iter().enumerate().all(|(index, other)| {
+            other.primitive == self.solid.facets[facet].primitive
+                || self.side_throughout(other.wall, &centre, &reach).is_some()
+                || !span::boxes_meet(&self.box_of(index), &own)
+        })
     }
 
     /// Writes the outward normal at a point of `facet`.

@@ -9,7 +9,7 @@ use super::assemble::common;
 use super::cases::{Cases, Setting};
 use super::wall::are_equal;
 use super::{Wall, all, ranges};
-use crate::{Domain, End, Pin, Place, Side};
+use crate::{Domain, End, FacePart, Pin, Place, Side};
 
 const UNIT: Interval = Interval::new(0.0, 1.0);
 
@@ -209,17 +209,6 @@ impl Domain {
         vec![Chart::new(graph, self, Subject::Domain, &[Expr::ONE])]
     }
 
-    /// The exact radius of a ball that holds the spatial domain, if one of its shapes is that.
-    pub fn enclosing_ball(&self) -> Option<Expr> {
-        let spatial = self.dimension() - usize::from(self.time_axis().is_some());
-        let solid = self.bodies.first().filter(|body| body.axes.len() == spatial)?.solid();
-        solid.walls.iter().enumerate().find_map(|(index, wall)| {
-            let Wall::Sphere { radius, .. } = wall else { return None };
-            let outside = (0..solid.walls.len()).map(|w| (w == index).then_some(false)).collect();
-            (solid.decide(outside, None) == Some(false)).then_some(*radius)
-        })
-    }
-
     /// True only if its two faces along `axis` are proved to be copies of each other. Joining them
     /// rests on a survey, which a sliver can escape.
     pub fn has_equal_faces(&self, axis: usize) -> bool {
@@ -283,9 +272,18 @@ impl Domain {
 impl Place {
     /// Charts that cover its closure. A part of the boundary that has no area does not count.
     pub fn charts(&self, graph: &mut Graph) -> Vec<Chart> {
-        let sides = self.parts.iter().map(|part| (Subject::Side(part.side), part.filter));
-        let pins = self.pins.iter().map(|(pin, filter)| (Subject::Pin(pin), *filter));
-        let chart = |(subject, filter)| Chart::new(graph, &self.domain, subject, &[filter]);
-        sides.chain(pins).map(chart).filter(|chart| !chart.is_empty(1)).collect()
+        let mut charts: Vec<_> =
+            self.parts.iter().filter_map(|part| self.chart_of(graph, part)).collect();
+        for (pin, filter) in &self.pins {
+            let chart = Chart::new(graph, &self.domain, Subject::Pin(pin), &[*filter]);
+            charts.extend((!chart.is_empty(1)).then_some(chart));
+        }
+        charts
+    }
+
+    /// `None` only if `part` is proved to be empty, which is not tried where points were found.
+    pub(super) fn chart_of(&self, graph: &mut Graph, part: &FacePart) -> Option<Chart> {
+        let chart = Chart::new(graph, &self.domain, Subject::Side(part.side), &[part.filter]);
+        (self.sides().any(|side| side == part.side) || !chart.is_empty(1)).then_some(chart)
     }
 }

@@ -71,9 +71,11 @@ pub fn coverage(graph: &mut Graph, domain: &Domain, places: &[&Place]) -> Covera
 impl Coverage {
     /// Regions that differ only in which shape of one name they lie on are one.
     fn add(&mut self, new: Region) {
+        let name = new.place.name();
         let is_alike = |region: &&mut Region| {
-            (region.face, &region.holders) == (new.face, &new.holders)
-                && new.place.name().is_some_and(|name| region.place.name() == Some(name))
+            name.is_some()
+                && (region.face, &region.holders) == (new.face, &new.holders)
+                && region.place.name() == name
         };
         match self.regions.iter_mut().find(is_alike) {
             Some(region) => {

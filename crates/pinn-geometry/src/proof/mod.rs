@@ -16,7 +16,7 @@ use pinn_interval::{Interval, Intervals};
 pub use chart::{Chart, Overlap};
 pub use coverage::{Coverage, Region, coverage};
 pub use piece::Piece;
-pub(crate) use solid::{Solid, all};
+pub(crate) use solid::{Gate, Solid, all, evaluate};
 pub(crate) use wall::{Truth, Wall};
 
 /// The enclosure of a constant.

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use pinn_expr::{Expr, Function, Graph, Op, Tape};
 use pinn_interval::Interval;
 
-use super::chart::{Chart, Subject};
 use super::{Truth, all, ranges};
 use crate::{Domain, Face, FacePart, Place, Side};
 
@@ -92,8 +91,8 @@ impl Place {
         let point: Vec<_> =
             (0..self.domain.dimension()).map(|axis| graph.coordinate(axis)).collect();
         let mut by_equation = BTreeMap::new();
-        for &FacePart { side, filter } in &self.parts {
-            if Chart::new(graph, &self.domain, Subject::Side(side), &[filter]).is_empty(1) {
+        for part @ &FacePart { side, .. } in &self.parts {
+            if self.chart_of(graph, part).is_none() {
                 continue;
             }
             let equation = match side {

@@ -9,6 +9,9 @@ use super::solid::{Gate, Primitive};
 use super::wall::Wall;
 use crate::shape::{Flaw, MAX_FACETS};
 
+/// Lines that floats put this many times their rounding apart are not compared in intervals.
+const CLEARLY_APART: f64 = 1e6;
+
 /// A corner, and its place in the list as it was written.
 #[derive(Clone, Copy)]
 struct Corner {
@@ -85,13 +88,15 @@ impl Assembly<'_> {
     /// The wall of a slanted edge, and the side of it that is on the edge's left.
     fn line(&mut self, edge @ [from, to]: Edge, slack: f64) -> (usize, bool) {
         let own = line_of(edge);
-        let is_same = |wall: &Wall<Interval>| match wall {
+        let (rough, start) = (own.map(Interval::lower), from.enclosed.map(Interval::lower));
+        let is_same = |wall: &Wall<Interval>| {
+            let Wall::Line { from: a, to: b } = wall else { return false };
+            let gaps =
+                [wall.map(Interval::lower).level(&start), rough.level(&a.map(Interval::lower))];
             // The longer of the two gives the direction more precisely.
-            Wall::Line { from: a, to: b } => {
-                [from, to].iter().all(|end| is_within(wall.level(&end.enclosed), slack))
-                    || [a, b].iter().all(|end| is_within(own.level(*end), slack))
-            }
-            _ => false,
+            gaps.iter().any(|gap| gap.abs() <= CLEARLY_APART * slack)
+                && ([from, to].iter().all(|end| is_within(wall.level(&end.enclosed), slack))
+                    || [a, b].iter().all(|end| is_within(own.level(*end), slack)))
         };
         let Some(known) = self.solid.enclosed.iter().position(is_same) else {
             return (self.wall(Wall::Line { from: from.exact, to: to.exact }), true);

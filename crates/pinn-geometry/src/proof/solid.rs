@@ -14,7 +14,7 @@ const MOST_UNKNOWN: usize = 8;
 
 /// One step of a statement. Its operands are earlier steps.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Gate {
+pub(crate) enum Gate {
     /// The point is on this side of the wall with this index.
     Side(usize, bool),
     Not(usize),
@@ -70,7 +70,7 @@ pub(crate) struct Solid {
     pub is_rounded: bool,
     pub(super) enclosed: Vec<Wall<Interval>>,
     /// The last is the statement.
-    pub(super) gates: Vec<Gate>,
+    pub gates: Vec<Gate>,
     pub(super) touches: Vec<Touch>,
 }
 
@@ -110,7 +110,7 @@ impl Solid {
         }
         let test = |sides: &mut [Truth]| match facet {
             Some(facet) => self.is_bounded_by(facet, sides),
-            None => self.evaluate(sides)[self.gates.len() - 1],
+            None => evaluate(&self.gates, |wall| sides[wall])[self.gates.len() - 1],
         };
         let at_once = test(&mut sides);
         let unknown: Vec<_> =
@@ -139,7 +139,7 @@ impl Solid {
 
     /// Whether points on these sides of the walls are in one of `primitives`.
     pub fn is_in_any(&self, sides: &[Truth], primitives: &[usize]) -> Truth {
-        let values = self.evaluate(sides);
+        let values = evaluate(&self.gates, |wall| sides[wall]);
         any(primitives.iter().map(|&index| values[self.primitives[index].gate]))
     }
 
@@ -147,7 +147,7 @@ impl Solid {
     fn is_bounded_by(&self, facet: &Facet, sides: &mut [Truth]) -> Truth {
         let [within, beyond] = [facet.inner, !facet.inner].map(|side| {
             sides[facet.wall] = Some(side);
-            self.evaluate(sides)
+            evaluate(&self.gates, |wall| sides[wall])
         });
         let ends = |gate: usize, adds: bool| all([is(within[gate], adds), is(beyond[gate], !adds)]);
         let primitive_ends =
@@ -159,22 +159,23 @@ impl Solid {
             is(is_taken, false),
         ])
     }
+}
 
-    fn evaluate(&self, sides: &[Truth]) -> Vec<Truth> {
-        let mut values: Vec<Truth> = Vec::with_capacity(self.gates.len());
-        for gate in &self.gates {
-            values.push(match gate {
-                &Gate::Side(wall, side) => is(sides[wall], side),
-                &Gate::Not(operand) => is(values[operand], false),
-                Gate::All(operands) => all(operands.iter().map(|&i| values[i])),
-                Gate::Any(operands) => any(operands.iter().map(|&i| values[i])),
-                Gate::Odd(operands) => {
-                    operands.iter().try_fold(false, |odd, &i| Some(odd != values[i]?))
-                }
-            });
-        }
-        values
+/// The value of every one of `gates`, given the side of each wall.
+pub(crate) fn evaluate(gates: &[Gate], side_of: impl Fn(usize) -> Truth) -> Vec<Truth> {
+    let mut values: Vec<Truth> = Vec::with_capacity(gates.len());
+    for gate in gates {
+        values.push(match gate {
+            &Gate::Side(wall, side) => is(side_of(wall), side),
+            &Gate::Not(operand) => is(values[operand], false),
+            Gate::All(operands) => all(operands.iter().map(|&i| values[i])),
+            Gate::Any(operands) => any(operands.iter().map(|&i| values[i])),
+            Gate::Odd(operands) => {
+                operands.iter().try_fold(false, |odd, &i| Some(odd != values[i]?))
+            }
+        });
     }
+    values
 }
 
 fn is(truth: Truth, wanted: bool) -> Truth {

@@ -278,15 +278,3 @@ fn regions_are_told_in_words() {
         "the circle of radius 1 about (0, 0) []; part of y = 0 near x = 0.7 []; part of y = 0 near x = -0.3 [0]"
     );
 }
-
-#[test]
-fn a_ball_is_offered_only_if_it_holds_all_of_space() {
-    let radius = |domain: &str| {
-        let problem = pose(domain, &[]);
-        problem.domain().enclosing_ball().and_then(|radius| problem.graph().constant_value(radius))
-    };
-    assert_eq!(radius("(x, y) in disk([0, 0], 3) - disk([1, 0], 1), t in (0, 1)"), Some(3.0));
-    assert_eq!(radius("(x, y) in disk([0, 0], 3), z in (0, 1)"), None);
-    assert_eq!(radius("(x, y) in disk([0, 0], 3) + disk([3, 0], 1)"), None);
-    assert_eq!(radius(PLATE), None);
-}

@@ -208,3 +208,43 @@ fn products_and_solids_have_their_areas() {
         );
     }
 }
+
+/// The centres of `count` by `count` cells of the unit square.
+fn lattice(count: usize) -> impl Iterator<Item = [f64; 2]> {
+    let centre = move |index: usize| (index as f64 + 0.5) / count as f64;
+    (0..count * count).map(move |index| [centre(index / count), centre(index % count)])
+}
+
+#[test]
+fn a_point_among_many_holes_is_placed_by_the_nearest() {
+    let holes: String = lattice(16).map(|[x, y]| format!(" - disk([{x}, {y}], 1/64)")).collect();
+    let problem = pose(&format!("(x, y) in box([0, 0], [1, 1]){holes}"), &["u = 0 on boundary"]);
+    for point in lattice(101) {
+        let gap = length(&point.map(|x| (16.0 * x).fract() - 0.5));
+        assert_eq!(problem.domain().contains(&point), gap >= 0.25, "{point:?}");
+    }
+    for point in on_boundary(&problem).iter() {
+        assert!(
+            problem.domain().contains(point) && !problem.domain().is_inside(point),
+            "{point:?}"
+        );
+    }
+}
+
+#[test]
+fn a_point_is_in_a_saw_if_it_is_below_the_teeth() {
+    let teeth: String = (0..=128).map(|x| format!(", [{x}, {}]", 8 + 56 * (x % 2))).collect();
+    let problem = pose(&format!("(x, y) in polygon([128, 0], [0, 0]{teeth})"), &[]);
+    for point in lattice(101).map(|[x, y]| [128.0 * x, 64.0 * y]) {
+        let top = 64.0 - 56.0 * (point[0] % 2.0 - 1.0).abs();
+        assert_eq!(problem.domain().contains(&point), point[1] <= top, "{point:?}");
+    }
+}
+
+#[test]
+fn a_lone_ball_bounds_all_over_or_nowhere() {
+    let shape =
+        "ball([0, 0, 0], 4) - ball([2, 0, 0], 1) + ball([-2, 0, 0], 1) - ball([9, 0, 0], 1)";
+    let problem = pose(&format!("(x, y, z) in {shape}"), &["u = 0 on boundary"]);
+    assert_near(thickness(&on_boundary(&problem)), (64.0 - 1.0) / 3.0 / (16.0 + 1.0), 0.01, shape);
+}
