@@ -40,10 +40,10 @@ pub use pinn_dsl::{Comparison, Fact};
 pub use problem::{Condition, Equation, Periodic, Problem};
 pub use reference::Reference;
 pub use review::{Finding, Kind, Review, Severity};
-pub use scales::{Layer, Scales, short, value_given_by};
+pub use scales::{Layer, Scales, value_given_by};
 pub use settings::{
     CheckSettings, HolderOf, HolderWeight, Keep, LossSettings, MAX_DEPTH, MAX_POINTS, MAX_WIDTH,
     NetworkSettings, Optimizer, PointSet, PointSettings, Precision, Tolerance, TrainSettings,
 };
-pub use spell::{describe_point, six_digits};
+pub use spell::{describe_point, short, six_digits};
 pub use trajectory::Trajectory;

@@ -195,6 +195,11 @@ impl Problem {
         &self.periodic
     }
 
+    /// Whether the two faces along `axis` are joined.
+    pub fn is_periodic(&self, axis: usize) -> bool {
+        self.periodic.iter().any(|periodic| periodic.axis == axis)
+    }
+
     /// The name and the residual of every equation, then of every condition, and then what each
     /// periodic condition matches.
     pub fn rows(&self) -> Vec<(&str, Expr)> {

@@ -136,18 +136,18 @@ fn joining(problem: &Problem, periodic: &Periodic) -> Joining {
     Joining {
         name: periodic.name.clone(),
         matched: periodic.matched.iter().map(print).collect(),
-        faces: [End::Low, End::High].map(|end| spell(problem, Face { axis: periodic.axis, end })),
+        faces: [End::Low, End::High]
+            .map(|end| problem.describe_face(Face { axis: periodic.axis, end })),
     }
 }
 
-fn spell(problem: &Problem, face: Face) -> String {
-    let (names, end) = (problem.names(), face.end.of(problem.domain().exact_bounds()[face.axis]));
-    format!("{} = {}", names.coordinates[face.axis], problem.graph().print(end, names))
-}
-
 fn describe(problem: &Problem, place: &Place) -> String {
-    let faces =
-        place.faces().into_iter().map(|face| spell(problem, face)).collect::<Vec<_>>().join(" or ");
+    let faces = place
+        .faces()
+        .into_iter()
+        .map(|face| problem.describe_face(face))
+        .collect::<Vec<_>>()
+        .join(" or ");
     match place.whole_faces() {
         Some(_) => faces,
         None if place.is_pinned() => "pinned points".to_string(),

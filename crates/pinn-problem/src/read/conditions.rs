@@ -7,8 +7,8 @@ use pinn_geometry::{Face, FacePart, Location, LocationError, Pin, Place, PlaceEr
 use super::equations::components;
 use super::field::Field;
 use super::periodic::is_joined;
-use super::{Reader, Result, shortest};
-use crate::{Condition, Equation, Periodic, ProblemError};
+use super::{Reader, Result};
+use crate::{Condition, Equation, Periodic, ProblemError, spell};
 
 /// A condition whose `rest` is not known yet, since that depends on all the others.
 struct Selection<'a> {
@@ -123,7 +123,7 @@ impl<'a> Reader<'a> {
             LocationError::Outside { axis, value } => {
                 let at = self.spell_fixed(axis, value);
                 let message = format!("this selects no points: {at} is outside the domain");
-                field.refuse(message, format!("the domain has {}", self.spell_interval(axis)))
+                field.refuse(message, format!("the domain has {}", spell::interval(self.scope.names(), &self.domain, axis)))
             }
             LocationError::OutsideShape => field.refuse(
                 "this selects no points: the point is outside the domain",
@@ -222,17 +222,10 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn spell_fixed(&self, axis: usize, value: f64) -> String {
-        format!("{} = {}", self.scope.names().coordinates[axis], shortest(value))
+        spell::exact_coordinate(self.scope.names(), axis, value)
     }
 
     pub(super) fn spell_point(&self, point: &[f64]) -> String {
-        let coordinates = point.iter().enumerate().map(|(axis, &at)| self.spell_fixed(axis, at));
-        coordinates.collect::<Vec<_>>().join(", ")
-    }
-
-    pub(super) fn spell_interval(&self, axis: usize) -> String {
-        let (low, high) = self.domain.bounds()[axis];
-        let name = &self.scope.names().coordinates[axis];
-        format!("{name} in ({}, {})", shortest(low), shortest(high))
+        spell::exact_point(self.scope.names(), point)
     }
 }

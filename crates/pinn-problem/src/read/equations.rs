@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use pinn_dsl::Scope;
-use pinn_expr::{Expr, Variable};
+use pinn_expr::Expr;
 
 use super::field::Field;
-use super::{Reader, Result, counted, keys, required};
+use super::{Reader, Result, keys, required};
+use crate::spell::counted;
 use crate::table::{Table, Wanted};
 use crate::{Equation, Reference};
 
@@ -17,11 +18,11 @@ impl<'a> Reader<'a> {
         self.one_for_each_unknown(&list, equations.len(), "equation")?;
         let residuals: Vec<_> = equations.iter().map(|equation| equation.residual).collect();
         let mut is_used = vec![false; equations.len()];
-        for variable in self.scope.graph().variables(&residuals) {
-            if let Variable::Field(index, _) = variable {
-                is_used[index] = true;
-            }
-        }
+        self.scope
+            .graph()
+            .jets(&residuals)
+            .into_iter()
+            .for_each(|(field, _)| is_used[field] = true);
         if let Some(index) = is_used.iter().position(|used| !used) {
             let message = format!("no equation holds `{}`", self.scope.names().fields[index]);
             return Err(list.error(message, "use it in an equation, or take it out of `unknowns`"));

@@ -6,7 +6,8 @@ use pinn_dsl::Scope;
 use pinn_expr::Expr;
 
 use super::field::Field;
-use super::{Reader, Result, counted, keys, shortest};
+use super::{Reader, Result, keys};
+use crate::spell::{counted, shortest};
 use crate::{Condition, Equation, HolderOf, HolderWeight, LossSettings};
 
 /// How far from 1 the sum of the masses may be.

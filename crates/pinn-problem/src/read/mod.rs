@@ -20,6 +20,7 @@ use pinn_geometry::Domain;
 use self::field::Field;
 pub(crate) use self::inverse::with_values;
 use crate::document::{Document, Value};
+use crate::spell::shortest;
 use crate::{Problem, ProblemError};
 
 type Result<T> = std::result::Result<T, ProblemError>;
@@ -187,14 +188,4 @@ fn declarations(document: &Document) -> Result<Declarations<'_>> {
     }
     declarations.time = Field::find(document, "time").map(|field| field.text()).transpose()?;
     Ok(declarations)
-}
-
-/// `number` for a message, with an exponent if it needs one.
-pub(crate) fn shortest(number: f64) -> String {
-    format!("{number:?}").trim_end_matches(".0").to_owned()
-}
-
-/// `count` and a noun that agrees with it.
-pub(crate) fn counted(count: usize, singular: &str, plural: &str) -> String {
-    format!("{count} {}", if count == 1 { singular } else { plural })
 }

@@ -1,6 +1,6 @@
 //! `periodic in x`: opposite faces that are joined.
 
-use pinn_expr::{Derivative, Expr, Variable};
+use pinn_expr::{Derivative, Expr};
 use pinn_geometry::{End, JoinError, Place};
 
 use super::field::Field;
@@ -55,11 +55,8 @@ impl Reader<'_> {
         let residuals: Vec<_> = equations.iter().map(|equation| equation.residual).collect();
         let mut orders = vec![1; self.scope.names().fields.len()];
         let graph = self.scope.graph_mut();
-        for variable in graph.variables(&residuals) {
-            if let Variable::Field(field, derivative) = variable {
-                let order = derivative.axes().filter(|&along| along == axis).count();
-                orders[field] = orders[field].max(order);
-            }
+        for (field, derivative) in graph.jets(&residuals) {
+            orders[field] = orders[field].max(derivative.order_along(axis));
         }
         let mut matched = Vec::new();
         for (field, order) in orders.into_iter().enumerate() {

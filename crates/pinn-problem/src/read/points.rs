@@ -3,8 +3,9 @@
 use pinn_geometry::{BoundaryError, Place, Points, Sampler, assign_boundary, least_boundary_count};
 
 use super::field::Field;
-use super::{Reader, Result, counted};
+use super::{Reader, Result};
 use crate::document::Value;
+use crate::spell::{counted, intervals};
 use crate::{Condition, MAX_POINTS, PointSet, PointSettings, ProblemError};
 
 impl<'a> Reader<'a> {
@@ -80,9 +81,8 @@ impl<'a> Reader<'a> {
         let Some(index) = points.iter().position(|point| !self.domain.contains(point)) else {
             return Ok(PointSet::Listed(points));
         };
-        let intervals: Vec<_> = (0..points.dimension()).map(|a| self.spell_interval(a)).collect();
         let place = if self.domain.is_box() {
-            format!("with {}", intervals.join(", "))
+            format!("with {}", intervals(self.scope.names(), &self.domain))
         } else {
             "inside the shape".to_owned()
         };

@@ -1,6 +1,5 @@
 //! A problem, laid out for review: its linearised rows, and points on each part of its boundary.
 
-use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use pinn_expr::{Derivative, Graph};
@@ -9,7 +8,7 @@ use pinn_geometry::{End, Face, Points, Region, Rng, Sampler, coverage};
 use super::form::{Form, Site, Term};
 use super::matrix::{Rank, common_sign, rank};
 use super::words::quoted;
-use crate::{Problem, Scales, describe_point};
+use crate::{Problem, describe_point};
 
 const INTERIOR_POINTS: usize = 48;
 /// Points on each region: fewer if there are many.
@@ -95,7 +94,6 @@ pub struct Case<'a> {
     /// All of the boundary but the faces that are joined.
     pub parts: Vec<Part>,
     pub interior: Points,
-    scales: OnceCell<Scales>,
 }
 
 impl<'a> Case<'a> {
@@ -111,28 +109,19 @@ impl<'a> Case<'a> {
 
         let places: Vec<_> = problem.conditions().iter().map(|c| &c.place).collect();
         let mut regions = coverage(&mut graph, domain, &places).regions;
-        regions.retain(|region| region.face.is_none_or(|face| !is_periodic(problem, face.axis)));
+        regions.retain(|region| region.face.is_none_or(|face| !problem.is_periodic(face.axis)));
         let count = (BOUNDARY_POINTS / regions.len().max(1)).clamp(2, REGION_POINTS);
         let part = |region: Region| Part {
             points: region.place.sample(count, Sampler::Grid, &mut rng),
             region,
         };
         let parts = regions.into_iter().map(part).collect();
-        Self { problem, graph, equations, conditions, parts, interior, scales: OnceCell::new() }
-    }
-
-    /// Measured on first use, since that takes longer than all the rest.
-    pub fn scales(&self) -> &Scales {
-        self.scales.get_or_init(|| Scales::of(self.problem))
+        Self { problem, graph, equations, conditions, parts, interior }
     }
 
     /// Whether measurements may stand in for a condition that is missing.
     pub fn has_data(&self) -> bool {
         !self.problem.data().is_empty()
-    }
-
-    pub fn is_periodic(&self, axis: usize) -> bool {
-        is_periodic(self.problem, axis)
     }
 
     pub fn is_pinned(&self, condition: usize) -> bool {
@@ -210,19 +199,9 @@ impl<'a> Case<'a> {
         describe_point(self.problem.names(), point)
     }
 
-    pub fn describe_face(&self, Face { axis, end }: Face) -> String {
-        let (names, at) =
-            (self.problem.names(), end.of(self.problem.domain().exact_bounds()[axis]));
-        format!("{} = {}", names.coordinates[axis], self.graph.print(at, names))
-    }
-
     /// A remark for a finding of a bare boundary, if the problem pins any points.
     pub fn remark_on_pins(&self) -> &'static str {
         let has_pins = (0..self.conditions.len()).any(|index| self.is_pinned(index));
         if has_pins { " (a pinned point replaces no face)" } else { "" }
     }
-}
-
-fn is_periodic(problem: &Problem, axis: usize) -> bool {
-    problem.periodic().iter().any(|periodic| periodic.axis == axis)
 }

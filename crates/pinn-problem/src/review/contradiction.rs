@@ -35,7 +35,7 @@ fn disagree(case: &Case, pair: [usize; 2], site: Site) -> bool {
 
 /// A residual of a condition that errors within the tolerance may leave.
 fn harmless(case: &Case, condition: usize) -> f64 {
-    let scales = case.scales();
+    let scales = case.problem.scales();
     let share = match case.problem.tolerance() {
         Tolerance::Relative(share) => *share,
         Tolerance::Absolute(each) => {

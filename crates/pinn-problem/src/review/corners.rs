@@ -5,7 +5,7 @@ use pinn_geometry::{Place, Points, Rng};
 
 use super::case::Case;
 use super::form::{Form, Site};
-use super::matrix::largest_finite;
+use super::matrix::{largest_finite, sum};
 use super::{Finding, Severity};
 use crate::{Tolerance, six_digits};
 
@@ -86,7 +86,7 @@ fn border(place: &Place, from: Site, to: Site) -> Option<Vec<f64>> {
     let level =
         |site: Site| site.point.iter().zip(site.normal).map(|(x, n)| x * n).collect::<Vec<_>>();
     let gap = level(from).into_iter().chain(level(to).into_iter().map(|part| -part));
-    Some(()).filter(|()| super::matrix::sum(gap) == 0.0)?;
+    (sum(gap) == 0.0).then_some(())?;
     for _ in 0..HALVINGS {
         let middle = f64::midpoint(inside, outside);
         let is_inside = place.contains(&between(from.point, to.point, middle));
@@ -111,13 +111,18 @@ impl Jump {
         (at.is_finite() && beside.is_finite()).then_some(Self { size, point, conditions })
     }
 
-    fn meeting(a: &Value, from: Site, b: &Value, to: Site) -> Option<Self> {
-        let point = match b.place.contains(from.point) {
-            true => from.point.to_vec(),
-            false => crossing(from, to).or_else(|| border(a.place, from, to))?,
-        };
-        let sides = [Some(a.approach(&point, from)?), b.approach(&point, to)];
-        Self::new(sides, point, vec![a.index.min(b.index), a.index.max(b.index)])
+    /// Those that are found from one point of `a` toward each face of `b`.
+    fn meetings(a: &Value, from: Site, b: &Value) -> impl Iterator<Item = Option<Self>> {
+        let is_shared = b.place.contains(from.point);
+        Site::all(&b.faces).map(move |to| {
+            let point = match is_shared {
+                true => from.point.to_vec(),
+                false => crossing(from, to).or_else(|| border(a.place, from, to))?,
+            };
+            // The point lies on the plane of `from`, so it is `b` that will mostly miss it.
+            let sides = [Some(b.approach(&point, to)?), a.approach(&point, from)];
+            Self::new(sides, point, vec![a.index.min(b.index), a.index.max(b.index)])
+        })
     }
 
     fn seam(case: &Case, value: &Value, from: Site, axis: usize) -> Option<Self> {
@@ -138,13 +143,13 @@ fn largest_jump(case: &Case, field: usize, probes: usize) -> Option<(Jump, f64)>
         values.iter().flat_map(|value| Site::all(&value.probes).map(move |site| (value, site)));
     let meetings = sites.clone().flat_map(|(a, from)| {
         let others = values.iter().filter(move |b| b.index != a.index);
-        others.flat_map(move |b| Site::all(&b.faces).map(move |to| (a, from, b, to)))
+        others.flat_map(move |b| Jump::meetings(a, from, b))
     });
     let meetings = meetings.take(MOST_WORK / case.problem.domain().dimension());
     let seams = sites.clone().flat_map(|(value, from)| {
         case.problem.periodic().iter().filter_map(move |p| Jump::seam(case, value, from, p.axis))
     });
-    let jumps = meetings.filter_map(|(a, from, b, to)| Jump::meeting(a, from, b, to)).chain(seams);
+    let jumps = meetings.flatten().chain(seams);
     let jump = jumps.reduce(|most, jump| if jump.size > most.size { jump } else { most })?;
     let data = largest_finite(sites.map(|(value, site)| value.at(site.point, site)));
     (jump.size > ROUNDING * data).then_some((jump, data))
@@ -162,7 +167,7 @@ pub fn find(case: &Case) -> (Vec<f64>, Vec<Finding>) {
         let is_harmless = match case.problem.tolerance() {
             Tolerance::Absolute(each) => jump.size <= each[field],
             Tolerance::Relative(share) => {
-                jump.size <= share * data || jump.size <= share * case.scales().sizes[field]
+                jump.size <= share * data || jump.size <= share * case.problem.scales().sizes[field]
             }
         };
         *size = jump.size;

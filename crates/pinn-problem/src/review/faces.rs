@@ -145,7 +145,7 @@ impl<'a> Count<'a> {
                 format!(
                     "there are data at both ends of `{}`, but those at {} decide all that follows",
                     case.problem.names().coordinates[axis],
-                    case.describe_face(Face { axis, end: end.of((End::High, End::Low)) }),
+                    case.problem.describe_face(Face { axis, end: end.of((End::High, End::Low)) }),
                 ),
                 format!(
                     "remove {} from {places}, and give all the data at one end",

@@ -1,8 +1,8 @@
 //! A residual as a sum of coefficients times derivatives of the fields, plus a source.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use pinn_expr::{Derivative, Expr, Graph, Node, Tape, Variable};
+use pinn_expr::{Derivative, Expr, ExprSet, Graph, Tape, Variable};
 use pinn_geometry::Points;
 
 use super::matrix::sum;
@@ -56,7 +56,7 @@ impl Term {
     }
 
     pub fn order_along(&self, axis: usize) -> usize {
-        self.derivative.axes().filter(|&other| other == axis).count()
+        self.derivative.order_along(axis)
     }
 
     /// The axis of a derivative that is taken along only one.
@@ -99,8 +99,8 @@ pub struct Form {
 }
 
 /// The subexpressions among `order` that hold a variable of which `test` is true.
-fn holders(graph: &Graph, order: &[Expr], test: impl Fn(Variable) -> bool) -> HashSet<Expr> {
-    let mut holders = HashSet::new();
+fn holders(graph: &Graph, order: &[Expr], test: impl Fn(Variable) -> bool) -> ExprSet {
+    let mut holders = ExprSet::default();
     for &expr in order {
         let mut operands = graph.node(expr).operands().iter();
         if graph.as_variable(expr).is_some_and(&test) || operands.any(|e| holders.contains(e)) {
@@ -110,22 +110,9 @@ fn holders(graph: &Graph, order: &[Expr], test: impl Fn(Variable) -> bool) -> Ha
     holders
 }
 
-/// What the tests of the `if`s in `residual` compare. No derivative shows its influence.
-fn compared(graph: &Graph, residual: Expr) -> Vec<Variable> {
-    let sides = graph.walk(&[residual]).into_iter().filter_map(|expr| match *graph.node(expr) {
-        Node::Apply(op, [a, b, ..]) if op.is_branch() => Some([a, b]),
-        _ => None,
-    });
-    graph.variables(&sides.flatten().collect::<Vec<_>>())
-}
-
 impl Form {
     pub fn new(graph: &mut Graph, name: &str, residual: Expr) -> Self {
-        let jet = |variable| match variable {
-            Variable::Field(field, derivative) => Some((field, derivative)),
-            _ => None,
-        };
-        let jets: Vec<_> = graph.variables(&[residual]).into_iter().filter_map(jet).collect();
+        let jets = graph.jets(&[residual]);
         let inputs: Vec<_> = jets.iter().map(|&(field, along)| graph.field(field, along)).collect();
         let coefficients = graph.pull_back(&[(residual, Expr::ONE)], &inputs);
         let zeros: HashMap<_, _> = inputs.iter().map(|&input| (input, Expr::ZERO)).collect();
@@ -137,13 +124,13 @@ impl Form {
         let is_open = |v| !is_coordinate(v) && !matches!(v, Variable::Normal(_));
         let (open, varying) =
             (holders(graph, &order, is_open), holders(graph, &order, is_coordinate));
-        let compared = compared(graph, residual);
+        // No derivative shows the influence of what an `if` compares.
+        let compared = graph.jets(&graph.compared(&[residual]));
         let term = |((field, derivative), coefficient)| Term {
             field,
             derivative,
             coefficient,
-            is_known: !open.contains(&coefficient)
-                && !compared.contains(&Variable::Field(field, derivative)),
+            is_known: !open.contains(&coefficient) && !compared.contains(&(field, derivative)),
             varies: varying.contains(&coefficient),
         };
         let mut terms: Vec<Term> = jets.into_iter().zip(coefficients).map(term).collect();

@@ -58,7 +58,7 @@ fn is_regular(case: &Case, equation: &Sampled, orders: &[usize]) -> bool {
 
 pub fn find(case: &Case) -> Option<Finding> {
     let (orders, stations) = (state::orders(case, 0)?, stations(case));
-    if case.is_periodic(0) || !case.equations.iter().all(|e| is_regular(case, e, &orders)) {
+    if case.problem.is_periodic(0) || !case.equations.iter().all(|e| is_regular(case, e, &orders)) {
         return None;
     }
     let given: usize = stations.iter().map(|s| case.independent(&s.holders, s.site()).most).sum();

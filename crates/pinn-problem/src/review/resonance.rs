@@ -11,6 +11,7 @@ use super::case::Case;
 use super::form::{Form, Site};
 use super::matrix::{common_sign, sum};
 use super::words::listed;
+use crate::spell::counted;
 
 /// The most eigenvalues that are found along one axis, and the most sums of them that are tried.
 const MOST_MODES: usize = 1000;
@@ -106,7 +107,7 @@ fn separate(case: &Case) -> Option<(Vec<Axis>, f64)> {
     let mut axes = Vec::new();
     for (axis, ([b, a], (low, high))) in by_axis.into_iter().zip(domain.bounds()).enumerate() {
         let (weight, drift) = (a / (high - low) / (high - low), b / a * (high - low) / 2.0);
-        let modes = match case.is_periodic(axis) {
+        let modes = match case.problem.is_periodic(axis) {
             true if b == 0.0 => Modes::Periodic,
             true => Modes::Constant,
             false => {
@@ -165,8 +166,8 @@ pub fn find(case: &Case) -> Option<Finding> {
     }
     let (mode, names) = (null_mode(case)??, &case.problem.names().coordinates);
     let zeros = |(axis, (index, name)): (usize, (&usize, &String))| {
-        let zeros = if case.is_periodic(axis) { 2 * index } else { *index };
-        format!("{} along {name}", crate::read::counted(zeros, "change of sign", "changes of sign"))
+        let zeros = if case.problem.is_periodic(axis) { 2 * index } else { *index };
+        format!("{} along {name}", counted(zeros, "change of sign", "changes of sign"))
     };
     let is_driven =
         !case.conditions.iter().chain([&case.equations[0].form]).all(Form::is_homogeneous);

@@ -18,7 +18,7 @@ pub fn find(case: &Case) -> Vec<Finding> {
 
 /// Conditions at both ends of time count, since some fields may run forward and others backward.
 fn initial_data(case: &Case) -> Option<Finding> {
-    let axis = case.problem.domain().time_axis().filter(|&axis| !case.is_periodic(axis))?;
+    let axis = case.problem.domain().time_axis().filter(|&axis| !case.problem.is_periodic(axis))?;
     let ends = [End::Low, End::High].map(|end| case.parts_at(Face { axis, end }));
     let is_firm = |equation: &Sampled, site| {
         let rates = equation.terms().filter(|(_, term)| term.pure_axis() == Some(axis));
@@ -37,8 +37,9 @@ fn initial_data(case: &Case) -> Option<Finding> {
         ends.clone().map(|parts| parts.filter_map(most_on).max().unwrap_or(0)).iter().sum();
     let holders: Vec<usize> =
         ends.into_iter().flatten().flat_map(|part| part.region.holders.clone()).collect();
-    let start =
-        case.describe_face(Face { axis, end: case.only_end_with_data(axis).unwrap_or(End::Low) });
+    let start = case
+        .problem
+        .describe_face(Face { axis, end: case.only_end_with_data(axis).unwrap_or(End::Low) });
     match state::orders(case, axis) {
         Some(orders) => (given < orders.iter().sum())
             .then(|| state::too_few_in_time(case, &start, given, &holders, (axis, &orders))),

@@ -1,6 +1,6 @@
 //! Pieces of messages.
 
-use crate::read::counted;
+use crate::spell::counted;
 
 /// Longer lists are cut.
 const MOST_LISTED: usize = 4;

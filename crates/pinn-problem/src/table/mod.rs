@@ -17,7 +17,7 @@ use self::number::{Marks, number, rounding_of, unrounded};
 use self::rows::Row;
 use self::window::Window;
 use crate::error::excerpt;
-use crate::read::shortest;
+use crate::spell::{exact_point, intervals};
 use crate::{MAX_POINTS, ProblemError};
 
 /// The columns to read: every coordinate, and at least one of `fields` if there are any.
@@ -216,15 +216,11 @@ fn may_be_in(domain: &Domain, point: &[f64]) -> bool {
 }
 
 fn outside(row: Row, point: &[f64], wanted: Wanted) -> Fault {
-    let (mut at, mut intervals) = (Vec::new(), Vec::new());
-    for (axis, name) in wanted.names.coordinates.iter().enumerate() {
-        let (low, high) = wanted.domain.bounds()[axis];
-        at.push(format!("{name} = {}", shortest(point[axis])));
-        intervals.push(format!("{name} in ({}, {})", shortest(low), shortest(high)));
-    }
+    let (at, intervals) =
+        (exact_point(wanted.names, point), intervals(wanted.names, wanted.domain));
     let relation = if wanted.domain.is_box() { "is" } else { "is a shape within" };
     Fault::new(
-        format!("row {}: {} lies outside the domain", row.line(), at.join(", ")),
-        format!("leave it out or check its units; the domain {relation} {}", intervals.join(", ")),
+        format!("row {}: {at} lies outside the domain", row.line()),
+        format!("leave it out or check its units; the domain {relation} {intervals}"),
     )
 }

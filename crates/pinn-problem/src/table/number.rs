@@ -1,5 +1,7 @@
 //! Numbers with a decimal point or a decimal comma.
 
+use memchr::memchr;
+
 use super::Fault;
 use super::rows::Row;
 use crate::error::excerpt;
@@ -20,8 +22,10 @@ pub struct Marks {
 
 impl Marks {
     pub fn note(&mut self, cell: &str, row: Row) {
-        let kind = match cell.trim_start_matches(['+', '-', '−']).split_once(',') {
-            None if cell.contains('.') => &mut self.point,
+        let holds = |mark: u8| memchr(mark, cell.as_bytes()).is_some();
+        let parts = holds(b',').then(|| cell.trim_start_matches(['+', '-', '−']).split_once(','));
+        let kind = match parts.flatten() {
+            None if self.point.is_none() && holds(b'.') => &mut self.point,
             None => return,
             Some((whole, rest))
                 if (1..=3).contains(&whole.len()) && !whole.starts_with('0') && rest.len() == 3 =>

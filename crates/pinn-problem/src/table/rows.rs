@@ -1,6 +1,7 @@
 //! Text as rows of cells.
 
 use csv::{Reader, ReaderBuilder, StringRecord};
+use memchr::memchr2;
 
 use super::window::Window;
 
@@ -98,7 +99,7 @@ impl<'a> Row<'a> {
     /// Whether a stray quotation mark has made later lines a part of it.
     pub fn swallows_lines(self) -> bool {
         let quotes = || self.window.text[self.offset..self.end].matches('"').count();
-        self.record.as_slice().trim_end().contains(['\n', '\r'])
+        memchr2(b'\n', b'\r', self.record.as_slice().trim_end().as_bytes()).is_some()
             && (self.is_remark() || quotes() % 2 == 1)
     }
 

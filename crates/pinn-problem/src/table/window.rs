@@ -2,12 +2,15 @@
 
 use std::io::Read;
 
-use encoding_rs::{Decoder, UTF_8};
+use encoding_rs::{CoderResult, Decoder, UTF_8};
+use memchr::{memchr_iter, memmem};
 
 use super::Fault;
 
 /// What is read at once, and so the longest row that is sure to fit.
 const WINDOW_BYTES: usize = 1 << 20;
+/// In UTF-8, with a mark for a broken one before it.
+const LONGEST_CHARACTER: usize = 8;
 
 /// The part of a file that has been decoded and not yet used.
 pub struct Window {
@@ -47,12 +50,18 @@ impl Window {
         self.text.drain(..used);
         self.is_first &= used == 0;
 
-        let mut bytes = Vec::new();
+        let mut bytes = Vec::with_capacity(WINDOW_BYTES);
         file.take(WINDOW_BYTES as u64).read_to_end(&mut bytes)?;
         self.is_last = bytes.len() < WINDOW_BYTES;
-        // With this much room the decoder takes every byte.
-        self.text.reserve(self.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or(0));
-        let _ = self.decoder.decode_to_string(&bytes, &mut self.text, self.is_last);
+        // The decoder touches all spare room, and only stray bytes need more than their own.
+        let mut rest = &bytes[..];
+        loop {
+            self.text.reserve_exact(rest.len() + LONGEST_CHARACTER);
+            match self.decoder.decode_to_string(rest, &mut self.text, self.is_last) {
+                (CoderResult::InputEmpty, ..) => break,
+                (CoderResult::OutputFull, read, _) => rest = &rest[read..],
+            }
+        }
         Ok(())
     }
 
@@ -64,6 +73,6 @@ impl Window {
 }
 
 fn line_ends(text: &str) -> usize {
-    let count = |end: u8| text.bytes().filter(|&byte| byte == end).count();
-    count(b'\r') + count(b'\n') - text.matches("\r\n").count()
+    let count = |end: u8| memchr_iter(end, text.as_bytes()).count();
+    count(b'\r') + count(b'\n') - memmem::find_iter(text.as_bytes(), "\r\n").count()
 }

@@ -26,10 +26,8 @@ impl Jets {
         floor: impl Fn(usize, usize) -> f64,
     ) -> Option<Self> {
         let mut orders = vec![0; equations.len()];
-        for variable in graph.variables(equations) {
-            if let Variable::Field(field, derivative) = variable {
-                orders[field] = orders[field].max(derivative.order());
-            }
+        for (field, derivative) in graph.jets(equations) {
+            orders[field] = orders[field].max(derivative.order());
         }
         let mut jets = Self { variables: Vec::new(), depths: Vec::new(), floors: Vec::new() };
         for (field, &highest) in orders.iter().enumerate() {

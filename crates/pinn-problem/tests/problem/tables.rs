@@ -131,3 +131,13 @@ fn empty_rows_may_fill_megabytes_but_one_row_may_not() {
     let csv = format!("x,t,u\n1,0,5\n1,0,\"5\n{}", "1,0,5\n".repeat(400_000));
     assert!(with_reference(PAIR, &csv).unwrap_err().contains("row 3 is longer than 1 MiB"));
 }
+
+#[test]
+fn stray_bytes_in_another_column_lose_no_rows() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, rows) = (folder.path().join("latin-1.csv"), 100_000);
+    let row = b"0.5,\xb0\xb0\xb0\xb0\xb0\xb0\xb0\xb0,2\n";
+    std::fs::write(&path, [&b"x,unit,u\n"[..], &row.repeat(rows)].concat()).unwrap();
+    let problem = Problem::builder("u_x").domain("x in (0, 1)").reference(path).build().unwrap();
+    assert_eq!(problem.reference().unwrap().known(0), Vec::from_iter((0..rows).map(|i| (i, 2.0))));
+}

@@ -69,14 +69,7 @@ impl Plan {
         let asked = asked_method(&problem);
         let is_dense = asked.is_none_or(|method| method == Method::GaussNewton);
 
-        let (hidden, activation) = match problem.domain().dimension() {
-            _ if !is_dense => (vec![ROOMY_WIDTH; 3], Activation::Tanh),
-            1 => (vec![SMALL_WIDTH; 2], Activation::Tanh),
-            2 | 3 => (vec![SMALL_WIDTH; 4], Activation::Tanh),
-            // No network can resolve every direction here, but sines can find the few that matter.
-            _ if problem.network().hidden.is_none() => (vec![SINE_WIDTH], Activation::Sin),
-            _ => (Vec::new(), Activation::Tanh),
-        };
+        let (hidden, activation) = usual_network(&problem, is_dense);
         let hidden = choices.take("network", "hidden", problem.network().hidden.clone(), hidden);
         let wave_form = wave_form(&mut problem, &scales);
         let activation = trial_form::activation(&problem, activation, &mut choices)?;
@@ -104,12 +97,11 @@ impl Plan {
         let weights = row_weights(&problem, &scales, method, &mut choices)?;
 
         if train.optimizer.is_none() {
-            let optimizer =
-                [(Method::Adam, Optimizer::Adam), (Method::GaussNewton, Optimizer::GaussNewton)];
-            let optimizer = optimizer
-                .into_iter()
-                .find(|pair| pair.0 == method)
-                .map_or(Optimizer::Auto, |pair| pair.1);
+            let optimizer = match method {
+                Method::Adam => Optimizer::Adam,
+                Method::GaussNewton => Optimizer::GaussNewton,
+                Method::Lbfgs | Method::AdamThenLbfgs => Optimizer::Auto,
+            };
             choices.note("train", "optimizer", optimizer.to_string());
         }
         let seconds = match train.steps {
@@ -142,6 +134,18 @@ impl Plan {
             keep,
             choices,
         })
+    }
+}
+
+/// The hidden widths and the activation, unless the problem sets them.
+fn usual_network(problem: &Problem, is_dense: bool) -> (Vec<usize>, Activation) {
+    match problem.domain().dimension() {
+        _ if !is_dense => (vec![ROOMY_WIDTH; 3], Activation::Tanh),
+        1 => (vec![SMALL_WIDTH; 2], Activation::Tanh),
+        2 | 3 => (vec![SMALL_WIDTH; 4], Activation::Tanh),
+        // No network can resolve every direction here, but sines can find the few that matter.
+        _ if problem.network().hidden.is_none() => (vec![SINE_WIDTH], Activation::Sin),
+        _ => (Vec::new(), Activation::Tanh),
     }
 }
 

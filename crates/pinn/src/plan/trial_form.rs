@@ -74,7 +74,7 @@ pub fn outputs(
 fn chosen_inputs(problem: &mut Problem, scales: &Scales, centred: &[Expr]) -> Vec<Expr> {
     let mut inputs = Vec::new();
     for (axis, &x) in centred.iter().enumerate() {
-        let is_periodic = problem.periodic().iter().any(|periodic| periodic.axis == axis);
+        let is_periodic = problem.is_periodic(axis);
         let half_waves = scales.wave_numbers[axis] / scales.lowest_wave_numbers[axis];
         let graph = problem.scope_mut().graph_mut();
         let mut frequencies = if is_periodic { vec![Expr::PI] } else { Vec::new() };
