@@ -1,5 +1,7 @@
 //! The points of a grid that lie in the domain, and the cells between them.
 
+use std::ops::Range;
+
 use pinn_geometry::{Domain, Grid, Points};
 use pinn_problem::MAX_POINTS;
 use rayon::prelude::*;
@@ -16,9 +18,8 @@ pub struct Mesh {
     grid: Grid,
     dimension: usize,
     per_axis: usize,
-    /// The number of points of the whole grid.
     total: usize,
-    /// A bit for each of them.
+    /// A bit for each point of the whole grid.
     inside: Vec<u64>,
     /// How many are inside before each word of `inside`, and at last in all.
     before: Vec<u32>,
@@ -58,34 +59,60 @@ impl Mesh {
         self.before[self.inside.len()] as usize
     }
 
-    /// The points inside, at most `size` at a time.
-    pub fn blocks(&self, size: usize) -> impl Iterator<Item = Points> {
-        let block = move |start: usize| {
-            let mut kept = Vec::new();
-            for (index, point) in (start..).zip(self.grid.points(start..start + size).iter()) {
-                if self.is_inside(index) {
-                    kept.extend_from_slice(point);
-                }
-            }
-            Points::from_rows(self.dimension, kept)
-        };
-        (0..self.total).step_by(size).map(block).filter(|points| !points.is_empty())
+    pub fn dimension(&self) -> usize {
+        self.dimension
     }
 
-    /// The corners of each cell that has all of them inside, one cell after another, as positions
-    /// among the points inside. The grid must have at most three axes.
-    pub fn corners(&self) -> impl Iterator<Item = u32> {
-        let strides: Vec<usize> =
-            (0..self.dimension as u32).rev().map(|power| self.per_axis.pow(power)).collect();
-        let offset = |corner: &[usize; 3]| corner.iter().zip(&strides).map(|(c, s)| c * s).sum();
-        let (offsets, count) = (CORNERS.each_ref().map(offset), 1 << self.dimension);
-        let corners =
-            move |index: usize| offsets.into_iter().take(count).map(move |o: usize| index + o);
-        let starts_cell = move |&index: &usize| {
-            strides.iter().all(|stride| index / stride % self.per_axis + 1 < self.per_axis)
-                && corners(index).all(|corner| self.is_inside(corner))
+    /// The number of points of the whole grid.
+    pub fn total(&self) -> usize {
+        self.total
+    }
+
+    /// Of the grid's points with these indices, those inside.
+    pub fn points(&self, indices: Range<usize>) -> Points {
+        let mut kept = Points::new(self.dimension);
+        for (index, point) in indices.clone().zip(self.grid.points(indices).iter()) {
+            if self.is_inside(index) {
+                kept.push(point);
+            }
+        }
+        kept
+    }
+
+    /// The number of cells that have all their corners inside.
+    pub fn cell_count(&self) -> usize {
+        self.cell_starts(&self.corner_offsets()).count()
+    }
+
+    /// Gives `visit` the corners of each of those cells, as positions among the points inside.
+    pub fn each_cell<E>(&self, mut visit: impl FnMut(&[u32]) -> Result<(), E>) -> Result<(), E> {
+        let (offsets, mut corners) = (self.corner_offsets(), Vec::new());
+        self.cell_starts(&offsets).try_for_each(|start| {
+            corners.clear();
+            corners.extend(offsets.iter().map(|offset| self.position(start + offset)));
+            visit(&corners)
+        })
+    }
+
+    /// By axis, how far apart the indices of neighbours are.
+    fn strides(&self) -> impl Iterator<Item = usize> {
+        (0..self.dimension as u32).rev().map(|power| self.per_axis.pow(power))
+    }
+
+    /// From the first corner of a cell to each. The grid must have at most three axes.
+    fn corner_offsets(&self) -> Vec<usize> {
+        let offset =
+            |corner: &[usize; 3]| corner.iter().zip(self.strides()).map(|(c, s)| c * s).sum();
+        CORNERS[..1 << self.dimension].iter().map(offset).collect()
+    }
+
+    fn cell_starts(&self, offsets: &[usize]) -> impl Iterator<Item = usize> {
+        let has_cells = |&line: &usize| {
+            self.strides().all(|stride| line / stride % self.per_axis + 1 < self.per_axis)
         };
-        (0..self.total).filter(starts_cell).flat_map(corners).map(|corner| self.position(corner))
+        let lines = (0..self.total).step_by(self.per_axis).filter(has_cells);
+        let starts = lines.flat_map(|line| line..line + self.per_axis - 1);
+        starts.filter(|start| offsets.iter().all(|offset| self.is_inside(start + offset)))
     }
 
     fn is_inside(&self, index: usize) -> bool {

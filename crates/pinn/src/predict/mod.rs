@@ -12,9 +12,13 @@ use std::path::{Path, PathBuf};
 use pinn_geometry::Points;
 use pinn_net::Evaluator;
 use pinn_problem::Problem;
+use rayon::prelude::*;
 
 use self::source::Source;
 use crate::{Error, Solution, store};
+
+/// Blocks that are prepared ahead of the writing.
+const BLOCKS_A_THREAD: usize = 4;
 
 /// The points to predict at.
 #[derive(Clone, Debug)]
@@ -100,24 +104,29 @@ impl Prediction<'_> {
         store::draft_of(&target, write)?.commit()
     }
 
-    /// Gives `visit` each block of points, and the values of the formulas point by point.
-    fn each_block(
+    /// Gives `visit`, in order, what `prepare` makes of each block of points and of the formulas'
+    /// values there, point by point. Later blocks are prepared in parallel meanwhile.
+    fn each_block<T: Send>(
         &self,
-        mut visit: impl FnMut(&Points, &[f64]) -> io::Result<()>,
+        prepare: impl Fn(Points, Vec<f64>) -> T + Sync,
+        mut visit: impl FnMut(T) -> io::Result<()>,
     ) -> io::Result<()> {
-        self.source.each_block(|points| visit(points, &self.evaluator.values(points)))
-    }
-
-    /// The same as rows: a point's coordinates, then its values.
-    fn each_table(&self, mut visit: impl FnMut(&[f64]) -> io::Result<()>) -> io::Result<()> {
-        let mut table = Vec::new();
-        self.each_block(|points, values| {
-            table.clear();
-            for (point, values) in points.iter().zip(values.chunks(self.formulas.len())) {
-                table.extend(point.iter().chain(values));
-            }
-            visit(&table)
-        })
+        let block = |index: &usize| {
+            let points = self.source.block(*index)?;
+            let values =
+                if points.is_empty() { Vec::new() } else { self.evaluator.values(&points) };
+            Ok(prepare(points, values))
+        };
+        let (indices, mut ready) = (Vec::from_iter(0..self.source.block_count()), Vec::new());
+        for indices in indices.chunks(BLOCKS_A_THREAD * rayon::current_num_threads()) {
+            let mut next = io::Result::Ok(Vec::new());
+            rayon::in_place_scope(|scope| {
+                scope.spawn(|_| next = indices.par_iter().map(block).collect());
+                ready.into_iter().try_for_each(&mut visit)
+            })?;
+            ready = next?;
+        }
+        ready.into_iter().try_for_each(visit)
     }
 
     /// The title of each column: the coordinates, then the formulas.

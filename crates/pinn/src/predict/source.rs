@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::io::{self, BufWriter, Read, Seek, Write};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
@@ -13,8 +14,8 @@ use super::mesh::Mesh;
 use super::{Where, write_numbers};
 use crate::Error;
 
-/// Points that are evaluated at once.
-const BLOCK_POINTS: usize = 1 << 14;
+/// About how many coordinates are evaluated at once.
+const BLOCK_COORDINATES: usize = 1 << 13;
 /// What a spool holds before it moves to a temporary file.
 const SPOOL_BYTES: usize = 1 << 20;
 
@@ -51,10 +52,27 @@ impl Source {
         }
     }
 
-    pub fn each_block(&self, mut visit: impl FnMut(&Points) -> io::Result<()>) -> io::Result<()> {
+    /// The number of places to take points from, and how many of those make a block.
+    fn places(&self) -> (usize, usize) {
+        let (places, dimension) = match self {
+            Self::Grid(mesh) => (mesh.total(), mesh.dimension()),
+            Self::Listed(listed) => (listed.count, listed.dimension),
+        };
+        (places, (BLOCK_COORDINATES / dimension).next_power_of_two())
+    }
+
+    pub fn block_count(&self) -> usize {
+        let (places, each) = self.places();
+        places.div_ceil(each)
+    }
+
+    /// One of a grid may be empty.
+    pub fn block(&self, index: usize) -> io::Result<Points> {
+        let (places, each) = self.places();
+        let indices = index * each..places.min((index + 1) * each);
         match self {
-            Self::Grid(mesh) => mesh.blocks(BLOCK_POINTS).try_for_each(|points| visit(&points)),
-            Self::Listed(listed) => listed.each_block(visit),
+            Self::Grid(mesh) => Ok(mesh.points(indices)),
+            Self::Listed(listed) => listed.points(indices),
         }
     }
 }
@@ -73,18 +91,14 @@ impl Listed {
         Ok(Self { dimension: problem.domain().dimension(), count, coordinates })
     }
 
-    fn each_block(&self, mut visit: impl FnMut(&Points) -> io::Result<()>) -> io::Result<()> {
+    fn points(&self, indices: Range<usize>) -> io::Result<Points> {
         let point_bytes = size_of::<f64>() * self.dimension;
-        for start in (0..self.count).step_by(BLOCK_POINTS) {
-            let mut bytes = vec![0; BLOCK_POINTS.min(self.count - start) * point_bytes];
-            let mut file = self.coordinates.lock().unwrap_or_else(PoisonError::into_inner);
-            file.seek(io::SeekFrom::Start((start * point_bytes) as u64))?;
-            file.read_exact(&mut bytes)?;
-            drop(file);
-            let coordinates = bytes.as_chunks().0.iter().map(|&bytes| f64::from_ne_bytes(bytes));
-            visit(&Points::from_rows(self.dimension, coordinates.collect()))?;
-        }
-        Ok(())
+        let mut bytes = vec![0; indices.len() * point_bytes];
+        let mut file = self.coordinates.lock().unwrap_or_else(PoisonError::into_inner);
+        file.seek(io::SeekFrom::Start((indices.start * point_bytes) as u64))?;
+        file.read_exact(&mut bytes)?;
+        let coordinates = bytes.as_chunks().0.iter().map(|&bytes| f64::from_ne_bytes(bytes));
+        Ok(Points::from_rows(self.dimension, coordinates.collect()))
     }
 }
 

@@ -30,10 +30,11 @@ impl Cells<'_> {
         1 << self.dimension
     }
 
-    fn corners(&self) -> Box<dyn Iterator<Item = u32> + '_> {
+    /// Gives `visit` the corners of each.
+    fn each(&self, mut visit: impl FnMut(&[u32]) -> io::Result<()>) -> io::Result<()> {
         match self.mesh {
-            Some(mesh) => Box::new(mesh.corners()),
-            None => Box::new(0..self.count as u32),
+            Some(mesh) => mesh.each_cell(visit),
+            None => (0..self.count as u32).try_for_each(|point| visit(&[point])),
         }
     }
 }
@@ -58,10 +59,9 @@ impl Prediction<'_> {
 
         let each = cells.corners_each();
         writeln!(out, "\nCELLS {} {}", cells.count, cells.count * (1 + each))?;
-        for (index, corner) in cells.corners().enumerate() {
-            let size = (index % each == 0).then_some(each as u32);
-            write_numbers(&mut out, size.into_iter().chain([corner]), u32::to_be_bytes)?;
-        }
+        cells.each(|corners| {
+            write_numbers(&mut out, [each as u32].iter().chain(corners), |n| n.to_be_bytes())
+        })?;
         writeln!(out, "\nCELL_TYPES {}", cells.count)?;
         let types = repeat_n(CELL_TYPES[cells.dimension].into(), cells.count);
         write_numbers(&mut out, types, u32::to_be_bytes)?;
@@ -96,7 +96,7 @@ impl Prediction<'_> {
         announce(&mut out)?;
         let arrays = self.write_positions(&mut out, f64::to_le_bytes)?;
         announce(&mut out)?;
-        write_numbers(&mut out, cells.corners(), u32::to_le_bytes)?;
+        cells.each(|corners| write_numbers(&mut out, corners, |corner| corner.to_le_bytes()))?;
         announce(&mut out)?;
         write_numbers(&mut out, 1..=cells.count, |cell| ((cell * each) as u32).to_le_bytes())?;
         announce(&mut out)?;
@@ -112,7 +112,7 @@ impl Prediction<'_> {
     fn cells(&self) -> Cells<'_> {
         let dimension = self.problem.domain().dimension();
         if let Source::Grid(mesh) = &self.source
-            && let count @ 1.. = mesh.corners().count() >> dimension
+            && let count @ 1.. = mesh.cell_count()
         {
             return Cells { mesh: Some(mesh), dimension, count };
         }
@@ -145,17 +145,21 @@ impl Prediction<'_> {
     ) -> io::Result<Vec<SpooledTempFile>> {
         let ((placed, rest), width) = (self.axes(), self.formulas.len());
         let mut arrays: Vec<_> = (0..width + rest.len()).map(|_| spool()).collect();
-        self.each_block(|points, values| {
-            for (point, values) in points.iter().zip(values.chunks(width)) {
-                let position = (0..SPACE).map(|k| placed.get(k).map_or(0.0, |&axis| point[axis]));
-                write_numbers(out, position, bytes)?;
-                let row = values.iter().chain(rest.iter().map(|&axis| &point[axis]));
-                for (array, &value) in arrays.iter_mut().zip(row) {
-                    array.write_all(&bytes(value))?;
+        self.each_block(
+            |points, values| (points, values),
+            |(points, values)| {
+                for (point, values) in points.iter().zip(values.chunks(width)) {
+                    let position =
+                        (0..SPACE).map(|k| placed.get(k).map_or(0.0, |&axis| point[axis]));
+                    write_numbers(out, position, bytes)?;
+                    let row = values.iter().chain(rest.iter().map(|&axis| &point[axis]));
+                    for (array, &value) in arrays.iter_mut().zip(row) {
+                        array.write_all(&bytes(value))?;
+                    }
                 }
-            }
-            Ok(())
-        })?;
+                Ok(())
+            },
+        )?;
         let rewound =
             |mut array: BufWriter<SpooledTempFile>| array.rewind().map(|()| array.into_parts().0);
         arrays.into_iter().map(rewound).collect()

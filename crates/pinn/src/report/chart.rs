@@ -1,5 +1,7 @@
 //! Curves, marks and maps as SVG.
 
+use std::sync::LazyLock;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use plotters::coord::Shift;
 use plotters::coord::types::RangedCoordf64;
@@ -27,6 +29,8 @@ const MARGIN: u32 = 12 * PIXEL;
 const BAR: u32 = 86 * PIXEL;
 const TICK: u32 = 4 * PIXEL;
 const FONT: (&str, u32) = ("sans-serif", 15 * PIXEL);
+/// The colours of a map, and of its bar.
+const SHADES: usize = 256;
 const BAR_SHADES: usize = 64;
 
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
@@ -143,7 +147,10 @@ fn to_scale((width, height): (u32, u32), content: &str) -> String {
 }
 
 fn viridis(fraction: f64) -> RGBColor {
-    ViridisRGB::get_color(fraction)
+    static COLOURS: LazyLock<[RGBColor; SHADES]> = LazyLock::new(|| {
+        std::array::from_fn(|shade| ViridisRGB::get_color(shade as f64 / (SHADES - 1) as f64))
+    });
+    COLOURS[(fraction.clamp(0.0, 1.0) * (SHADES - 1) as f64 + 0.5) as usize]
 }
 
 fn colour_bar(area: &Area, shade: &Axis) -> Drawn<String> {

@@ -4,6 +4,7 @@ use pinn_geometry::Points;
 use pinn_net::Evaluator;
 use pinn_problem::{Equation, Measurements, Problem};
 use plotters::style::RGBColor;
+use rayon::prelude::*;
 
 use super::axis::Axis;
 use super::chart::{self, BLUE, GREY, ORANGE, Raster, Series, Style};
@@ -61,6 +62,18 @@ impl<'a> Figures<'a> {
         Ok(figures)
     }
 
+    /// Those that have something to show, drawn side by side.
+    pub fn sections(&self) -> String {
+        type Draw<'a> = fn(&Figures<'a>) -> Drawn<String>;
+        let sections: [(&str, Draw<'a>); 4] = [
+            ("Solution", Self::solution),
+            ("Residual", Self::residuals),
+            ("Error", |all| Ok(all.error_against_exact()? + &all.error_against_reference()?)),
+            ("Data", Self::data),
+        ];
+        sections.par_iter().map(|(title, draw)| html::section(title, draw(self))).collect()
+    }
+
     fn is_line(&self) -> bool {
         self.problem.domain().dimension() == 1
     }
@@ -75,28 +88,26 @@ impl<'a> Figures<'a> {
     }
 
     /// A figure for each field, with the measurements of it.
-    pub fn solution(&self) -> Drawn<String> {
+    fn solution(&self) -> Drawn<String> {
         if self.samples.is_empty() {
             return Err("the planes through the middle of the domain miss it".into());
         }
-        let of_field =
-            |(field, name): (usize, &String)| {
-                let data = self.problem.data().iter().find(|data| data.field == field);
-                if self.is_line() {
-                    let mut all = vec![self.curve(name, field)];
-                    all.extend(data.map(|data| {
-                        over_x("data", ORANGE, Style::Dots, &data.points, &data.values)
-                    }));
-                    return self.plot(name, all);
-                }
-                let marks = data.map(|data| ("data", vec![&data.points]));
-                self.maps(name, self.rasters(field), |values| Axis::linear("value", values), marks)
-            };
+        let of_field = |(field, name): (usize, &String)| {
+            let data = self.problem.data().iter().find(|data| data.field == field);
+            if self.is_line() {
+                let dots =
+                    |at: &Measurements| over_x("data", ORANGE, Style::Dots, &at.points, &at.values);
+                let all = [self.curve(name, field)].into_iter().chain(data.map(dots));
+                return self.plot(name, all.collect());
+            }
+            let marks = data.map(|data| ("data", vec![&data.points]));
+            self.maps(name, self.rasters(field), |values| Axis::linear("value", values), marks)
+        };
         self.fields().iter().enumerate().map(of_field).collect()
     }
 
     /// A figure for each equation, with the points at which it was trained.
-    pub fn residuals(&self) -> Drawn<String> {
+    fn residuals(&self) -> Drawn<String> {
         let trained = self.solution.points.as_ref();
         let on_line =
             trained.filter(|_| self.is_line()).map(|at| self.sample(at.interior().clone()));
@@ -123,7 +134,7 @@ impl<'a> Figures<'a> {
     }
 
     /// A figure for each field, if `exact` is known.
-    pub fn error_against_exact(&self) -> Drawn<String> {
+    fn error_against_exact(&self) -> Drawn<String> {
         let Some(exact) = self.problem.exact() else { return Ok(String::new()) };
         let evaluator = self.solution.trial.evaluator(self.problem.graph(), exact)?;
         let exact: Vec<_> = self
@@ -145,7 +156,7 @@ impl<'a> Figures<'a> {
     }
 
     /// A figure for each field of which `reference` knows something.
-    pub fn error_against_reference(&self) -> Drawn<String> {
+    fn error_against_reference(&self) -> Drawn<String> {
         let Some(reference) = self.problem.reference() else { return Ok(String::new()) };
         let fields = self.solution.evaluator(self.fields())?;
         let fields = columns(&fields, reference.points(), self.fields().len());
@@ -170,7 +181,7 @@ impl<'a> Figures<'a> {
     }
 
     /// For each measured field, the network's values against the measurements.
-    pub fn data(&self) -> Drawn<String> {
+    fn data(&self) -> Drawn<String> {
         let of_field = |data: &Measurements| {
             let name = &self.fields()[data.field];
             let found = self.solution.evaluator(&[name])?.values(&data.points);

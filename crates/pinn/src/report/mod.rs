@@ -16,7 +16,7 @@ use self::figures::Figures;
 use crate::{Error, Group, Outcome, Record, Solution, Survey, store};
 
 /// A part of the page. If it cannot be drawn, the page says why in its place.
-type Drawn<T> = Result<T, Box<dyn std::error::Error>>;
+type Drawn<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 impl Outcome {
     /// A page of HTML with the verdict, the pictures of the worst seed, and the spread over seeds.
@@ -127,13 +127,7 @@ impl Article<'_> {
         let mut page = self.head() + &html::preformatted(self.details);
         let figures = self.solution.clone().map_err(Into::into).and_then(Figures::new);
         match figures {
-            Ok(figures) => {
-                let errors = [figures.error_against_exact(), figures.error_against_reference()];
-                page += &html::section("Solution", figures.solution());
-                page += &html::section("Residual", figures.residuals());
-                page += &html::section("Error", errors.into_iter().collect());
-                page += &html::section("Data", figures.data());
-            }
+            Ok(figures) => page += &figures.sections(),
             Err(error) => page += &html::section("Solution", Err(error)),
         }
         page += &html::section("Loss", self.losses);
