@@ -192,6 +192,27 @@ impl Graph {
         self.push_forward(roots, Jumps::Ignore, |_, other| Ok(indicator(other == variable)))
     }
 
+    /// [`Graph::pull_back`] to some fields and derivatives of fields, where a branch that is not
+    /// taken may be undefined.
+    pub fn adjoints(
+        &mut self,
+        seeds: &[(Expr, Expr)],
+        jets: &[Expr],
+    ) -> Result<Vec<Expr>, DifferentiateError> {
+        let outputs: Vec<_> = seeds.iter().map(|&(output, _)| output).collect();
+        let is_branch = |&expr: &Expr| {
+            matches!(self.node(expr), Node::Apply(op, _) if op.is_branch()) && self.has_field(expr)
+        };
+        if !self.varying_part(&outputs).iter().any(is_branch) {
+            return Ok(self.pull_back(seeds, jets));
+        }
+        // A reverse sweep would multiply the NaN of that branch by 0.
+        let terms: Vec<_> = seeds.iter().map(|&(output, bar)| self.mul(bar, output)).collect();
+        let total = self.sum(terms);
+        let variables: Vec<_> = jets.iter().filter_map(|&jet| self.as_variable(jet)).collect();
+        variables.into_iter().map(|variable| Ok(self.partials(&[total], variable)?[0])).collect()
+    }
+
     /// For each of `inputs`, the sum over `seeds` of `adjoint * d(output)/d(input)`, where a seed is
     /// `(output, adjoint)`. One reverse sweep serves all inputs, but unlike [`Graph::partials`] it
     /// needs both branches of an `if` to be defined.

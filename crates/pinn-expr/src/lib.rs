@@ -38,6 +38,6 @@ pub use lanes::{LANES, Lanes, Sweep};
 pub use normal_form::{Monomial, Polynomial};
 pub use number::Number;
 pub use op::Op;
-pub use print::Names;
+pub use print::{Names, rounded, shortest};
 pub use tape::{Arithmetic, Float, Step, Tape};
 pub use variable::{Derivative, MAX_COORDINATES, MAX_ORDER, Variable};

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, btree_map::Entry};
 
 use crate::{Expr, ExprMap, Graph, Node, Number, Op};
 
-/// The term products that one expansion may spend.
+/// The sums, products and copies of terms that one expansion may spend.
 const WORK_LIMIT: usize = 200_000;
 
 /// A product of nonzero whole powers of atoms. An atom is what expansion cannot open: a variable,
@@ -30,10 +30,15 @@ impl Forms {
         *self.uses_left.entry(expr).or_default() += 1;
     }
 
-    fn take(&mut self, expr: Expr) -> Option<Polynomial> {
+    fn take(&mut self, expr: Expr, work: &mut usize) -> Option<Polynomial> {
         let left = self.uses_left.get_mut(&expr)?;
         *left -= 1;
-        if *left == 0 { self.found.remove(&expr) } else { self.found.get(&expr).cloned() }
+        if *left == 0 {
+            return self.found.remove(&expr);
+        }
+        let form = self.found.get(&expr)?;
+        *work = work.checked_sub(form.terms.len())?;
+        Some(form.clone())
     }
 }
 
@@ -61,14 +66,17 @@ impl Polynomial {
             let form = match *graph.node(expr) {
                 Node::Number(ref number) => Self::term(Monomial::new(), (**number).clone()),
                 Node::Apply(op, [a, b, ..]) if !closed(expr) => {
-                    let first = forms.take(a)?;
+                    let first = forms.take(a, &mut work)?;
                     match op {
                         Op::Neg => Self::default().plus(first, -1, &mut work)?,
-                        Op::Add => first.plus(forms.take(b)?, 1, &mut work)?,
-                        Op::Sub => first.plus(forms.take(b)?, -1, &mut work)?,
-                        Op::Mul => first.times(&forms.take(b)?, &mut work)?,
+                        Op::Add => first.plus(forms.take(b, &mut work)?, 1, &mut work)?,
+                        Op::Sub => first.plus(forms.take(b, &mut work)?, -1, &mut work)?,
+                        Op::Mul => first.times(&forms.take(b, &mut work)?, &mut work)?,
                         Op::PowInt(n) => first.power(a, n, &mut work)?,
-                        _ => first.times(&forms.take(b)?.power(b, -1, &mut work)?, &mut work)?,
+                        _ => first.times(
+                            &forms.take(b, &mut work)?.power(b, -1, &mut work)?,
+                            &mut work,
+                        )?,
                     }
                 }
                 _ => Self::term(Monomial::from([(expr, 1)]), 1.into()),
@@ -97,7 +105,7 @@ impl Polynomial {
     }
 
     fn plus(mut self, other: Self, sign: i32, work: &mut usize) -> Option<Self> {
-        *work = work.checked_sub(self.terms.len() + other.terms.len())?;
+        *work = work.checked_sub(other.terms.len())?;
         for (monomial, coefficient) in other.terms {
             self.add_term(monomial, if sign < 0 { coefficient.negated() } else { coefficient })?;
         }

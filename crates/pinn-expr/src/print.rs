@@ -5,6 +5,16 @@ use crate::{Expr, Graph, Node, Op, Variable};
 /// Shared parts are written out at each use, which can take exponential room. Longer text is cut.
 const MAX_PRINTED_BYTES: usize = 1 << 20;
 
+/// `value` for a message: the fewest digits that give it back, with an exponent if it needs one.
+pub fn shortest(value: f64) -> String {
+    format!("{value:?}").trim_end_matches(".0").to_owned()
+}
+
+/// `value` to so many significant `digits`, and at least one.
+pub fn rounded(value: f64, digits: usize) -> f64 {
+    format!("{value:.0$e}", digits.saturating_sub(1)).parse().unwrap_or(value)
+}
+
 /// The spellings of the variables.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Names {

@@ -217,15 +217,12 @@ fn linearise(graph: &mut Graph, row: Expr, given: &mut Vec<Expr>) -> Result<Expr
         graph.variable(Variable::Given(index))
     };
     let mut total = give(graph, row, false);
-    for variable in graph
-        .variables(&[row])
-        .into_iter()
-        .filter(|variable| matches!(variable, Variable::Field(..)))
-    {
-        let partial = graph.partials(&[row], variable).map_err(|_| LowerError::TooLarge)?[0];
+    let jets = graph.jets(&[row]).into_iter();
+    let jets: Vec<_> = jets.map(|(field, derivative)| graph.field(field, derivative)).collect();
+    let partials = graph.adjoints(&[(row, Expr::ONE)], &jets).map_err(|_| LowerError::TooLarge)?;
+    for (jet, partial) in jets.into_iter().zip(partials) {
         let coefficient =
             if graph.has_field(partial) { give(graph, partial, true) } else { partial };
-        let jet = graph.variable(variable);
         let term = graph.mul(coefficient, jet);
         total = graph.add(total, term);
     }

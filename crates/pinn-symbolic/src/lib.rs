@@ -4,7 +4,8 @@
 //!
 //! 1. Each derivative of a field becomes that derivative of the trial function.
 //! 2. [`simplify`] shortens the rows in an e-graph.
-//! 3. The derivatives that remain become [`Channel`]s; those used only as a sum share one.
+//! 3. The derivatives that remain become [`Channel`]s; those that the rows, or the
+//!    activation, use only as a sum share one.
 //! 4. The rows, the [`Activation`]'s rule for those channels, and the adjoints of both become the
 //!    tapes of a [`Program`]. What holds no field goes to a tape that runs once per point set.
 //!

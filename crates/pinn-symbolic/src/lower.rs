@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use pinn_expr::{Derivative, DifferentiateError, Expr, ExprMap, Graph, Node, Tape, Variable};
+use pinn_expr::{Derivative, DifferentiateError, Expr, ExprMap, Graph, Tape, Variable};
 use rustc_hash::FxHashMap;
 
 use crate::channels::{collapse, fields_in, find_channels};
@@ -54,7 +54,9 @@ pub fn lower(graph: &Graph, rows: &[Expr], trial: &TrialForm) -> Result<Program,
     let net: Vec<_> = slots.map(|(k, derivative)| graph.field(k, derivative)).collect();
     let rowbar: Vec<_> =
         (0..rows.len()).map(|row| graph.field(fields + row, Derivative::VALUE)).collect();
-    let netbar = adjoints(&mut graph, &rows, &rowbar, &net)?;
+    let seeds: Vec<_> = rows.iter().copied().zip(rowbar.iter().copied()).collect();
+    let netbar = graph.adjoints(&seeds, &net).map_err(|_| LowerError::TooLarge)?;
+    let netbar = simplify(&mut graph, &netbar);
     let columns = graph.fixed_parts(&[&jets.concat()[..], &rows, &netbar].concat());
     let head = Stage {
         forward: Tape::new(&graph, &[&net[..], &columns].concat(), &rows),
@@ -141,30 +143,6 @@ fn input_jets(
         }
     }
     Ok(jets)
-}
-
-/// For each of `net`, the sum over the rows of `rowbar` times the row's slope.
-fn adjoints(
-    graph: &mut Graph,
-    rows: &[Expr],
-    rowbar: &[Expr],
-    net: &[Expr],
-) -> Result<Vec<Expr>, LowerError> {
-    let is_branch = |&expr: &Expr| {
-        matches!(graph.node(expr), Node::Apply(op, _) if op.is_branch()) && graph.has_field(expr)
-    };
-    let seeds: Vec<_> = rows.iter().copied().zip(rowbar.iter().copied()).collect();
-    let netbar = if graph.varying_part(rows).iter().any(is_branch) {
-        // A reverse sweep would multiply the NaN of a branch that is not taken by 0.
-        let terms: Vec<_> = seeds.iter().map(|&(row, bar)| graph.mul(bar, row)).collect();
-        let total = graph.sum(terms);
-        let variables: Vec<_> = net.iter().filter_map(|&expr| graph.as_variable(expr)).collect();
-        let slopes = variables.into_iter().map(|v| graph.partials(&[total], v).map(|p| p[0]));
-        slopes.collect::<Result<_, _>>().map_err(|_| LowerError::TooLarge)?
-    } else {
-        graph.pull_back(&seeds, net)
-    };
-    Ok(simplify(graph, &netbar))
 }
 
 /// A formula of the trial function, and those of its derivatives that have been taken.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use pinn_expr::{Expr, Graph};
+use pinn_expr::{Expr, Graph, shortest};
 
 use crate::diagnostic::{Checked, Fault, brief};
 
@@ -100,7 +100,6 @@ impl PartialEq for Constant {
 
 impl fmt::Display for Constant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // Unlike `Display`, `Debug` writes very large and very small numbers with an exponent.
-        f.write_str(format!("{:?}", self.value).trim_end_matches(".0"))
+        f.write_str(&shortest(self.value))
     }
 }
