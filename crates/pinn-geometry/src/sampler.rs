@@ -38,7 +38,7 @@ impl Sampler {
         let axes = span::free_axes(spans);
         let mut point: Vec<f64> = spans.iter().map(|span| span.0).collect();
         let mut fractions = vec![0.0; axes.len()];
-        let halton: Vec<_> = match self {
+        let mut halton: Vec<_> = match self {
             Self::LowDiscrepancy => {
                 primes().take(axes.len()).map(|base| Digits::new(base, count, rng)).collect()
             }
@@ -49,8 +49,8 @@ impl Sampler {
                 Self::Uniform => fractions.fill_with(|| rng.uniform()),
                 Self::Grid => cell_midpoint(index, count, &mut fractions),
                 Self::LowDiscrepancy => {
-                    for (fraction, digits) in fractions.iter_mut().zip(&halton) {
-                        *fraction = digits.reflect(index, rng);
+                    for (fraction, digits) in fractions.iter_mut().zip(&mut halton) {
+                        *fraction = digits.next(rng);
                     }
                 }
             }
@@ -102,31 +102,42 @@ fn primes() -> impl Iterator<Item = usize> {
 /// One axis of the Halton sequence. Permuting the digits removes the correlation between large
 /// neighbouring bases, which ruins the plain sequence past about ten dimensions.
 struct Digits {
-    base: usize,
-    permutations: Vec<Vec<usize>>,
+    /// Those of the next index, the lowest first.
+    digits: Vec<usize>,
+    /// By place and digit, what that adds to `cell`.
+    worths: Vec<Vec<usize>>,
+    /// The digits mirrored about the point pick this one of so many `cells`.
+    cell: usize,
+    cells: usize,
 }
 
 impl Digits {
     fn new(base: usize, count: usize, rng: &mut Rng) -> Self {
         let places = count.saturating_sub(1).checked_ilog(base).map_or(0, |log| log + 1);
-        let shuffle = |_| {
-            let mut digits: Vec<usize> = (0..base).collect();
+        let shuffle = |place: u32| {
+            let unit = base.pow(places - 1 - place);
+            let mut worths: Vec<usize> = (0..base).map(|digit| digit * unit).collect();
             for i in 0..base.min(count) {
-                digits.swap(i, i + rng.below(base - i));
+                worths.swap(i, i + rng.below(base - i));
             }
-            digits
+            worths
         };
-        Self { base, permutations: (0..places).map(shuffle).collect() }
+        let worths: Vec<_> = (0..places).map(shuffle).collect();
+        let cell = worths.iter().map(|worths| worths[0]).sum();
+        Self { digits: vec![0; worths.len()], worths, cell, cells: base.pow(places) }
     }
 
-    /// The digits of `index` mirrored about the point, followed by random ones.
-    fn reflect(&self, mut index: usize, rng: &mut Rng) -> f64 {
-        let (mut cell, mut cells) = (0, 1);
-        for permutation in &self.permutations {
-            cell = cell * self.base + permutation[index % self.base];
-            cells *= self.base;
-            index /= self.base;
+    /// A random point of the next cell.
+    fn next(&mut self, rng: &mut Rng) -> f64 {
+        let fraction = (self.cell as f64 + rng.uniform()) / self.cells as f64;
+        for (digit, worths) in self.digits.iter_mut().zip(&self.worths) {
+            self.cell -= worths[*digit];
+            *digit = if *digit + 1 == worths.len() { 0 } else { *digit + 1 };
+            self.cell += worths[*digit];
+            if *digit != 0 {
+                break;
+            }
         }
-        (cell as f64 + rng.uniform()) / cells as f64
+        fraction
     }
 }

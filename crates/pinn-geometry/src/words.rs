@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use pinn_expr::{rounded, shortest};
+
 use crate::body::Rounded;
 use crate::proof::Wall;
 use crate::{Place, Rng, Sampler, Side};
@@ -95,6 +97,5 @@ fn listed(mut items: impl Iterator<Item = String>, separator: &str) -> String {
 
 /// `value` to at most so many significant `digits`, with an exponent if it needs one.
 fn short(value: f64, digits: usize) -> String {
-    let rounded: f64 = format!("{value:.0$e}", digits - 1).parse().unwrap_or(value);
-    format!("{rounded:?}").trim_end_matches(".0").to_owned()
+    shortest(rounded(value, digits))
 }

@@ -4,6 +4,7 @@ mod crossings;
 mod layout;
 mod rounded;
 mod shell;
+mod statement;
 mod tile;
 mod zone;
 

@@ -6,6 +6,7 @@
 use std::sync::OnceLock;
 
 use super::rounded::Rounded;
+use super::statement::unsettled;
 use crate::proof::{Gate, Solid, Truth, evaluate};
 use crate::span::{self, Span};
 
@@ -64,48 +65,5 @@ impl Zone {
         let (centre, reach) = span::centre_and_reach(&spans);
         let settled = evaluate(&self.gates, |wall| shape.side_throughout(wall, &centre, &reach));
         Self::new(spans, unsettled(&self.gates, &settled), self.depth_left - 1)
-    }
-}
-
-/// A statement equal to that of `gates` wherever they take the values that are `settled`.
-fn unsettled(gates: &[Gate], settled: &[Truth]) -> Vec<Gate> {
-    let last = gates.len() - 1;
-    if let Some(holds) = settled[last] {
-        return vec![if holds { Gate::All(Vec::new()) } else { Gate::Any(Vec::new()) }];
-    }
-    let open = |gate: usize| operands(&gates[gate]).iter().filter(|&&i| settled[i].is_none());
-    let mut is_needed = vec![false; gates.len()];
-    is_needed[last] = true;
-    for gate in (0..=last).rev() {
-        if is_needed[gate] {
-            open(gate).for_each(|&operand| is_needed[operand] = true);
-        }
-    }
-    let (mut kept, mut moved_to) = (Vec::new(), vec![0; gates.len()]);
-    for gate in (0..=last).filter(|&gate| is_needed[gate]) {
-        let open: Vec<usize> = open(gate).map(|&operand| moved_to[operand]).collect();
-        match &gates[gate] {
-            side @ Gate::Side(..) => kept.push(side.clone()),
-            Gate::Not(_) => kept.push(Gate::Not(open[0])),
-            _ if open == [kept.len() - 1] => {}
-            Gate::All(_) => kept.push(Gate::All(open)),
-            Gate::Any(_) => kept.push(Gate::Any(open)),
-            Gate::Odd(_) => kept.push(Gate::Odd(open)),
-        }
-        if let Gate::Odd(operands) = &gates[gate]
-            && operands.iter().filter(|&&i| settled[i] == Some(true)).count() % 2 == 1
-        {
-            kept.push(Gate::Not(kept.len() - 1));
-        }
-        moved_to[gate] = kept.len() - 1;
-    }
-    kept
-}
-
-fn operands(gate: &Gate) -> &[usize] {
-    match gate {
-        Gate::Side(..) => &[],
-        Gate::Not(operand) => std::slice::from_ref(operand),
-        Gate::All(operands) | Gate::Any(operands) | Gate::Odd(operands) => operands,
     }
 }

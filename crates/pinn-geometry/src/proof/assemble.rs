@@ -9,6 +9,10 @@ use super::wall::{Wall, are_equal};
 use crate::shape::{Fault, Flaw, MAX_FACETS, Operation, Shape};
 use crate::{End, span};
 
+/// Walls that floats put this many times their rounding apart are not compared in intervals.
+/// Taking two walls as unrelated is always sound.
+pub(super) const CLEARLY_APART: f64 = 1e6;
+
 pub(super) struct Assembly<'a> {
     pub graph: &'a mut Graph,
     pub solid: Solid,
@@ -244,13 +248,20 @@ impl Assembly<'_> {
     /// Where a ball touches a wall, no cell is small enough to show that it does not cross it.
     fn find_touches(&mut self) {
         let Solid { walls, enclosed, touches, .. } = &mut self.solid;
+        let rough: Vec<_> = enclosed.iter().map(|wall| wall.map(Interval::lower)).collect();
         for (sphere, pair) in walls.iter().zip(&*enclosed).enumerate() {
             let (Wall::Sphere { centre, radius }, Wall::Sphere { centre: point, radius: reach }) =
                 pair
             else {
                 continue;
             };
-            for (wall, other) in enclosed.iter().enumerate().filter(|other| other.0 != sphere) {
+            let middle: Vec<f64> = point.iter().map(|x| x.lower()).collect();
+            let size = middle.iter().map(|x| x.abs()).sum::<f64>() + reach.lower();
+            let is_near = |wall: usize| {
+                let gap = rough[wall].level(&middle).abs() - reach.lower();
+                wall != sphere && gap.abs() <= CLEARLY_APART * span::slack((0.0, size))
+            };
+            for (wall, other) in enclosed.iter().enumerate().filter(|other| is_near(other.0)) {
                 if !other.level(point).abs().is_apart_from(*reach) {
                     let side = walls[wall].side_of_touching(self.graph, centre, *radius);
                     touches.extend(side.map(|side| Touch { sphere, wall, side }));

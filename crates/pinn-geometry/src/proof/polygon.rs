@@ -3,14 +3,11 @@
 use pinn_expr::Expr;
 use pinn_interval::Interval;
 
-use super::assemble::{Assembly, is_within};
+use super::assemble::{Assembly, CLEARLY_APART, is_within};
 use super::enclose;
 use super::solid::{Gate, Primitive};
 use super::wall::Wall;
 use crate::shape::{Flaw, MAX_FACETS};
-
-/// Lines that floats put this many times their rounding apart are not compared in intervals.
-const CLEARLY_APART: f64 = 1e6;
 
 /// A corner, and its place in the list as it was written.
 #[derive(Clone, Copy)]
