@@ -1,6 +1,6 @@
 //! Unknown constants, and the measurements that they are fitted to.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use pinn_expr::{Expr, Variable};
 use pinn_geometry::Points;
@@ -93,8 +93,7 @@ impl Problem {
     pub fn with_data(&self, measured: Vec<Measurements>) -> Self {
         Self {
             data: Arc::new(Data { files: Vec::new(), measured }),
-            scales: OnceLock::new(),
-            review: OnceLock::new(),
+            analyses: Arc::default(),
             ..self.clone()
         }
     }
@@ -109,8 +108,7 @@ impl Problem {
         }
         read::with_values(Self {
             document: Arc::new(document),
-            scales: OnceLock::new(),
-            review: OnceLock::new(),
+            analyses: Arc::default(),
             ..self.clone()
         })
     }

@@ -66,8 +66,6 @@ pub struct Problem {
     pub(crate) with_constants: Vec<Expr>,
     pub(crate) slopes: Vec<Vec<Expr>>,
     pub(crate) data: Arc<Data>,
-    /// Measured on first use.
-    pub(crate) scales: OnceLock<Arc<Scales>>,
     pub(crate) exact: Option<Vec<Expr>>,
     pub(crate) reference: Option<Arc<Reference>>,
     pub(crate) tolerance: Tolerance,
@@ -77,7 +75,14 @@ pub struct Problem {
     pub(crate) train: TrainSettings,
     pub(crate) check: CheckSettings,
     pub(crate) warnings: Vec<String>,
-    pub(crate) review: OnceLock<Review>,
+    pub(crate) analyses: Arc<Analyses>,
+}
+
+/// What is worked out on first use, once for all the clones of a problem.
+#[derive(Debug, Default)]
+pub(crate) struct Analyses {
+    pub scales: OnceLock<Scales>,
+    pub review: OnceLock<Review>,
 }
 
 impl Problem {

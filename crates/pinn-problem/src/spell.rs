@@ -1,6 +1,6 @@
 //! Numbers, points and faces, for messages.
 
-use pinn_expr::Names;
+use pinn_expr::{Names, rounded, shortest};
 use pinn_geometry::{Domain, Face};
 
 use crate::Problem;
@@ -48,10 +48,6 @@ pub(crate) fn intervals(names: &Names, domain: &Domain) -> String {
     (0..domain.dimension()).map(|axis| interval(names, domain, axis)).collect::<Vec<_>>().join(", ")
 }
 
-fn rounded(value: f64, digits: usize) -> f64 {
-    format!("{value:.0$e}", digits - 1).parse().unwrap_or(value)
-}
-
 /// Three significant digits, which read well in a formula.
 pub fn short(value: f64) -> f64 {
     rounded(value, 3)
@@ -64,11 +60,6 @@ pub fn six_digits(value: f64) -> String {
         true => format!("{rounded}"),
         false => format!("{rounded:e}"),
     }
-}
-
-/// `number` for a message, with an exponent if it needs one.
-pub(crate) fn shortest(number: f64) -> String {
-    format!("{number:?}").trim_end_matches(".0").to_owned()
 }
 
 /// `count` and a noun that agrees with it.

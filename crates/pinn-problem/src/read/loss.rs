@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use pinn_dsl::Scope;
-use pinn_expr::Expr;
+use pinn_expr::{Expr, shortest};
 
 use super::field::Field;
 use super::{Reader, Result, keys};
-use crate::spell::{counted, shortest};
+use crate::spell::counted;
 use crate::{Condition, Equation, HolderOf, HolderWeight, LossSettings};
 
 /// How far from 1 the sum of the masses may be.

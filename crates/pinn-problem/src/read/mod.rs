@@ -12,15 +12,15 @@ mod points;
 mod settings;
 
 use std::ops::RangeInclusive;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use pinn_dsl::{Declarations, Diagnostic, Scope, Source};
+use pinn_expr::shortest;
 use pinn_geometry::Domain;
 
 use self::field::Field;
 pub(crate) use self::inverse::with_values;
 use crate::document::{Document, Value};
-use crate::spell::shortest;
 use crate::{Problem, ProblemError};
 
 type Result<T> = std::result::Result<T, ProblemError>;
@@ -56,7 +56,6 @@ pub(crate) fn problem(document: Arc<Document>) -> Result<Problem> {
         with_constants,
         slopes: Vec::new(),
         data,
-        scales: OnceLock::new(),
         exact,
         reference,
         tolerance,
@@ -66,7 +65,7 @@ pub(crate) fn problem(document: Arc<Document>) -> Result<Problem> {
         train,
         check,
         warnings,
-        review: Default::default(),
+        analyses: Arc::default(),
     })
 }
 

@@ -39,7 +39,7 @@ pub struct Review {
 impl Problem {
     /// What can be told before training of whether it has one solution.
     pub fn review(&self) -> &Review {
-        self.review.get_or_init(|| Review::of(self))
+        self.analyses.review.get_or_init(|| Review::of(self))
     }
 
     /// Refuses to have it trained if it is certainly ill posed, and otherwise gives the findings.

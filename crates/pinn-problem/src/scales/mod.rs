@@ -50,7 +50,7 @@ pub struct Scales {
 
 impl Problem {
     pub(crate) fn scales(&self) -> &Scales {
-        self.scales.get_or_init(|| Arc::new(Scales::measure(self)))
+        self.analyses.scales.get_or_init(|| Scales::measure(self))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Numbers with a decimal point or a decimal comma.
 
 use memchr::memchr;
+use pinn_expr::rounded;
 
 use super::Fault;
 use super::rows::Row;
@@ -59,7 +60,7 @@ const MOST: f64 = 1e-3;
 
 /// How far from `value` the number may be that a file rounded to it, within this interval.
 pub fn rounding_of(value: f64, (low, high): (f64, f64)) -> f64 {
-    let is_spelled = |digits: &usize| format!("{value:.digits$e}").parse() == Ok(value);
+    let is_spelled = |digits: &usize| rounded(value, digits + 1) == value;
     let decimal = (0..15).find(is_spelled).map_or(0.0, |digits| {
         let size = if value == 0.0 { high - low } else { value.abs() };
         0.5 * 10f64.powf(size.log10().floor() - digits as f64)
@@ -73,6 +74,6 @@ pub fn unrounded(value: f64, (low, high): (f64, f64)) -> f64 {
     let end = value.clamp(low, high);
     let excess = (value - end).abs();
     let is_single = || excess <= f64::from(f32::EPSILON) * low.abs().max(high.abs());
-    let is_decimal = || (0..15).any(|digits| format!("{end:.digits$e}").parse() == Ok(value));
+    let is_decimal = || (1..=15).any(|digits| rounded(end, digits) == value);
     if excess <= MOST * (high - low) && (is_single() || is_decimal()) { end } else { value }
 }

@@ -1,6 +1,6 @@
 //! Where a solution is looked at: along its line, on its plane, or on a few slices.
 
-use pinn_geometry::Points;
+use pinn_geometry::{Points, Rng};
 use pinn_problem::{Problem, six_digits};
 
 use super::axis::Axis;
@@ -152,7 +152,7 @@ impl Slice {
     /// Those of `points` that are near, as seen from above.
     pub fn marks<'a>(&self, points: impl Iterator<Item = &'a [f64]>) -> Vec<(f64, f64)> {
         // Every other point of a low-discrepancy sequence may lie in one half, so choose erratically.
-        let erratic = |a: f64, b: f64| (1e6 * (a + 0.7 * b)).sin();
+        let erratic = |a: f64, b: f64| Rng::new(a.to_bits(), b.to_bits()).uniform();
         thinned(points.filter_map(|point| self.project(point)).collect(), erratic)
     }
 
