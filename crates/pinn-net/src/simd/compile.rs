@@ -44,6 +44,7 @@ impl<T: Real> Pending<T> {
             Term(k, factors) => vec![match factors[..] {
                 [] => Instruction::Add0(T::of(k)),
                 [a] => Instruction::Add1(T::of(k), [a]),
+                [a, b] if k == 1.0 => Instruction::AddProduct([a, b]),
                 [a, b] => Instruction::Add2(T::of(k), [a, b]),
                 _ => Instruction::Add3(T::of(k), [factors[0], factors[1], factors[2]]),
             }],
@@ -60,7 +61,15 @@ impl<T: Real> Pending<T> {
         match self {
             Term(k, factors) => Term(k * factor, factors),
             code if factor == 1.0 => code,
-            code => code.then([Instruction::Scale(T::of(factor))]),
+            Code(mut code) => {
+                // A change of sign joins an earlier factor, past any products, without rounding.
+                let last = code.iter_mut().rfind(|step| !matches!(step, Instruction::Multiply(_)));
+                match last {
+                    Some(Instruction::Scale(k)) if factor == -1.0 => *k = -*k,
+                    _ => code.push(Instruction::Scale(T::of(factor))),
+                }
+                Code(code)
+            }
         }
     }
 }
@@ -214,7 +223,7 @@ impl<T> Instruction<T> {
     fn slots(&mut self) -> (&mut [Slot], Option<&mut Slot>) {
         match self {
             Self::Add1(_, read) => (read, None),
-            Self::Add2(_, read) => (read, None),
+            Self::Add2(_, read) | Self::AddProduct(read) => (read, None),
             Self::Add3(_, read) => (read, None),
             Self::Multiply(read) | Self::Divide(read) => (std::slice::from_mut(read), None),
             Self::Store(written) => (&mut [], Some(written)),

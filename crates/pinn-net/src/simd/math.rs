@@ -1,5 +1,6 @@
 //! The functions that activations spend their time in, a register at a time and good to a few
-//! units in the last place. Each reduces its argument and sums a Taylor series.
+//! units in the last place. Each reduces its argument and sums a Taylor series. Past
+//! their limits, the results must be mended.
 
 use std::f64::consts::{FRAC_1_PI, LN_2, LOG2_E, PI};
 
@@ -7,7 +8,7 @@ use pinn_expr::{Function, Op};
 use pulp::Simd;
 
 use super::Real;
-use super::vector::{Vector, lanes_mut};
+use super::vector::Vector;
 
 /// What `f64` drops from the true constants.
 const LN_2_REST: f64 = 2.319_046_813_846_299_6e-17;
@@ -15,9 +16,9 @@ const PI_REST: f64 = 1.224_646_799_147_353_2e-16;
 /// `tanh` has rounded to 1 by here, in either precision.
 const TANH_LIMIT: f64 = 20.0;
 /// Up to here `exp` stays a normal number, in either precision.
-const EXP_LIMIT: f64 = 80.0;
+pub const EXP_LIMIT: f64 = 80.0;
 /// Up to here two parts of pi are enough to reduce the argument.
-const SINE_LIMIT: f64 = 1e4;
+pub const SINE_LIMIT: f64 = 1e4;
 
 const INVERSE_FACTORIALS: [f64; 22] = {
     let (mut table, mut factorial, mut n) = ([1.0; 22], 1.0, 1);
@@ -75,7 +76,7 @@ pub fn tanh<V: Vector>(x: V) -> V {
 #[inline(always)]
 pub fn exp<V: Vector>(x: V) -> V {
     let (scale, excess) = exp_parts(x);
-    mend_beyond(EXP_LIMIT, Function::Exp, x, scale.mul_add(excess, scale))
+    scale.mul_add(excess, scale)
 }
 
 /// `sin(x + half_turns * pi)`.
@@ -97,34 +98,39 @@ fn shifted_sine<V: Vector>(x: V, half_turns: f64) -> V {
 
 #[inline(always)]
 pub fn sin<V: Vector>(x: V) -> V {
-    mend_beyond(SINE_LIMIT, Function::Sin, x, shifted_sine(x, 0.0))
+    shifted_sine(x, 0.0)
 }
 
 #[inline(always)]
 pub fn cos<V: Vector>(x: V) -> V {
-    mend_beyond(SINE_LIMIT, Function::Cos, x, shifted_sine(x, 0.5))
+    shifted_sine(x, 0.5)
 }
 
-/// `result`, with the table's value in the lanes where `|x|` is past `limit` or NaN.
+/// Without a fused multiply-add the reductions lose digits early.
 #[inline(always)]
-fn mend_beyond<V: Vector>(limit: f64, function: Function, x: V, result: V) -> V {
-    // Without a fused multiply-add the reductions lose digits early.
-    let limit = if <V::Simd as Simd>::IS_SCALAR { 0.0 } else { limit };
-    let beyond = x.abs().if_less(x.constant(limit), x.constant(0.0), x.constant(1.0));
-    if beyond.sum().widen() == 0.0 {
-        return result;
-    }
-    let (mut arguments, mut results) = (x.raw(), result.raw());
-    mend_lanes(limit, function, lanes_mut::<V>(&mut arguments), lanes_mut::<V>(&mut results));
-    V::new(x.simd(), results)
+fn usable<V: Vector>(limit: f64) -> f64 {
+    if <V::Simd as Simd>::IS_SCALAR { 0.0 } else { limit }
 }
 
+/// `marks`, with 1 in the lanes where `|x|` is past `limit` or NaN.
+#[inline(always)]
+pub fn mark_beyond<V: Vector>(limit: f64, x: V, marks: V) -> V {
+    x.abs().if_less(x.constant(usable::<V>(limit)), marks, x.constant(1.0))
+}
+
+/// Gives those lanes the table's value.
 #[cold]
 #[inline(never)]
-fn mend_lanes<T: Real>(limit: f64, function: Function, arguments: &[T], results: &mut [T]) {
-    for (argument, result) in arguments.iter().map(|x| x.widen()).zip(results) {
-        if argument.abs() >= limit || argument.is_nan() {
-            *result = T::of(Op::Call(function).value([argument, 0.0, 0.0, 0.0]));
+pub fn mend<V: Vector>(
+    limit: f64,
+    function: Function,
+    arguments: &[V::Raw],
+    results: &mut [V::Raw],
+) {
+    let arguments = bytemuck::cast_slice::<_, V::Real>(arguments).iter().map(|x| x.widen());
+    for (argument, result) in arguments.zip(bytemuck::cast_slice_mut(results)) {
+        if argument.abs() >= usable::<V>(limit) || argument.is_nan() {
+            *result = V::Real::of(Op::Call(function).value([argument, 0.0, 0.0, 0.0]));
         }
     }
 }

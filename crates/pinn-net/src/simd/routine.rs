@@ -5,7 +5,7 @@
 
 use std::cell::Cell;
 
-use pinn_expr::Op;
+use pinn_expr::{Function, Op};
 
 use super::vector::{Vector, lanes_mut};
 use super::{Job, Real, math};
@@ -24,13 +24,17 @@ pub(super) struct Slot {
     pub index: u32,
 }
 
+/// With a tag of its own, so that reading it is one load.
 #[derive(Clone, Copy, Debug)]
+#[repr(u8)]
 pub(super) enum Instruction<T> {
     /// Adds a constant, or a constant times one, two or three arrays.
     Add0(T),
     Add1(T, [Slot; 1]),
     Add2(T, [Slot; 2]),
     Add3(T, [Slot; 3]),
+    /// The same for the commonest constant, 1, in half the multiplications.
+    AddProduct([Slot; 2]),
     Scale(T),
     Multiply(Slot),
     Divide(Slot),
@@ -157,6 +161,24 @@ fn execute<V: Vector, const N: usize>(
             });
         }};
     }
+    // The same for a function that is quick only up to a limit, which is tested once for all.
+    macro_rules! call {
+        ($function:ident, $limit:expr, $quick:path) => {{
+            let (mut beyond, mut arguments) = (zero, [zero.raw(); N]);
+            unrolled!(i < N => beyond = math::mark_beyond($limit, sum[i], beyond));
+            let needs_mending = beyond.sum().widen() != 0.0;
+            if needs_mending {
+                unrolled!(i < N => arguments[i] = sum[i].raw());
+            }
+            update!(s => $quick(s));
+            if needs_mending {
+                let mut results = [zero.raw(); N];
+                unrolled!(i < N => results[i] = sum[i].raw());
+                math::mend::<V>($limit, Function::$function, &arguments, &mut results);
+                unrolled!(i < N => sum[i] = V::new(simd, results[i]));
+            }
+        }};
+    }
     for instruction in code {
         match *instruction {
             Instruction::Add0(k) => update!(s => s + V::splat(simd, k)),
@@ -167,14 +189,15 @@ fn execute<V: Vector, const N: usize>(
             Instruction::Add3(k, [a, b, c]) => {
                 update!(s, a, b, c => (V::splat(simd, k) * a * b).mul_add(c, s))
             }
+            Instruction::AddProduct([a, b]) => update!(s, a, b => a.mul_add(b, s)),
             Instruction::Scale(k) => update!(s => s * V::splat(simd, k)),
             Instruction::Multiply(a) => update!(s, a => s * a),
             Instruction::Divide(a) => update!(s, a => s / a),
             Instruction::Sqrt => update!(s => s.sqrt()),
             Instruction::Tanh => update!(s => math::tanh(s)),
-            Instruction::Exp => update!(s => math::exp(s)),
-            Instruction::Sin => update!(s => math::sin(s)),
-            Instruction::Cos => update!(s => math::cos(s)),
+            Instruction::Exp => call!(Exp, math::EXP_LIMIT, math::exp),
+            Instruction::Sin => call!(Sin, math::SINE_LIMIT, math::sin),
+            Instruction::Cos => call!(Cos, math::SINE_LIMIT, math::cos),
             Instruction::Store(slot) => {
                 let cells = memory.block::<N>(slot);
                 unrolled!(i < N => cells[i].set(std::mem::replace(&mut sum[i], zero).raw()));
