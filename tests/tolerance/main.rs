@@ -1,5 +1,6 @@
 //! Solving to a tolerance on automatic settings, and the estimate that decides when to stop.
 
+mod devices;
 mod estimate;
 mod facts;
 mod initial_values;

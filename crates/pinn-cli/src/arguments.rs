@@ -87,6 +87,9 @@ pub struct Solve {
     /// Train and save, but give no verdict
     #[arg(long)]
     pub no_check: bool,
+    /// Train on `cpu`, or on `cuda` with Adam or L-BFGS [default: cpu]
+    #[arg(long, value_name = "DEVICE")]
+    pub device: Option<String>,
     #[command(flatten)]
     pub overrides: Overrides,
     #[command(flatten)]

@@ -76,7 +76,9 @@ fn run(arguments: Arguments) -> Result<Status, Error> {
     }
 }
 
-fn solve(arguments: arguments::Solve) -> Result<Status, Error> {
+fn solve(mut arguments: arguments::Solve) -> Result<Status, Error> {
+    let device = arguments.device.as_ref().map(|device| format!("train.device={device}"));
+    arguments.overrides.set.extend(device);
     let problem = read_problem(&arguments.file, &arguments.overrides)?;
     problem.admit()?.iter().for_each(|finding| tell(format_args!("warning: {finding}")));
     let destination = destination(&arguments)?;

@@ -3,7 +3,8 @@
 //! Each constant is a further output of the network, which has a bias and no other weight. So the
 //! kernel differentiates by it like by any weight.
 
-use pinn_net::{Batch, Kernel, Real, Shape};
+use candle_core::Device;
+use pinn_net::{Batch, DeviceKernel, Kernel, Real, Shape};
 
 #[derive(Debug)]
 pub(crate) struct Model<T> {
@@ -75,6 +76,27 @@ impl<T: Real> Model<T> {
         let layout = Layout { inputs: shape.output_weight_count() / fields - 1, fields, constants };
         let kernel = Kernel::new(&shape.with_more_outputs(constants), batches);
         Self { kernel, layout, weights: Vec::new(), gradients: Vec::new() }
+    }
+
+    /// As [`Kernel::on_device`]. It takes the weights in the kernel's layout.
+    pub fn on_device(&self, device: &Device) -> candle_core::Result<DeviceKernel> {
+        self.kernel.on_device(device)
+    }
+
+    /// If the layouts differ: for each of the kernel's weights the index of ours, or their count
+    /// where it is 0, and for each of ours the index of the kernel's.
+    pub fn padding_indices(&self) -> Option<[Vec<u32>; 2]> {
+        if self.layout.constants == 0 {
+            return None;
+        }
+        let count = (self.kernel.weight_count() - self.layout.padding()) as u32;
+        let (numbers, mut padded): (Vec<_>, _) = ((1..=count).map(f64::from).collect(), Vec::new());
+        let numbers = self.layout.pad(&numbers, &mut padded).iter();
+        let sources: Vec<_> =
+            numbers.map(|&n| (n as u32).checked_sub(1).unwrap_or(count)).collect();
+        let kept = (0..).zip(&sources).filter(|(_, source)| **source < count).map(|(at, _)| at);
+        let kept = kept.collect();
+        Some([sources, kept])
     }
 
     /// As [`Kernel::rows`].

@@ -69,7 +69,7 @@ pub struct Objective<T> {
     /// The rows at the weights that were last evaluated.
     pub(crate) rows: Vec<T>,
     /// The derivative of the loss by each row. Empty if each depends on its own row alone.
-    adjoints: Vec<T>,
+    pub(crate) adjoints: Vec<T>,
     pub(crate) data_weight: f64,
 }
 
@@ -218,7 +218,7 @@ impl<T: Real> Objective<T> {
     }
 
     /// The loss of the current rows. Fills in the adjoints, if they are kept.
-    fn total(&mut self) -> f64 {
+    pub(crate) fn total(&mut self) -> f64 {
         let (rows, weights, adjoints) = (&self.rows, &self.weights, &mut self.adjoints);
         for ((adjoint, &row), &weight) in adjoints.iter_mut().zip(rows).zip(weights) {
             *adjoint = weight * (row + row);

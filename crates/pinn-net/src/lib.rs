@@ -1,10 +1,12 @@
-//! Trial functions, and the fused CPU kernel that runs them.
+//! Trial functions, and the kernels that run them.
 //!
 //! A [`Network`] is a multilayer perceptron between `inputs` and `output` formulas. A program
 //! lowered by `pinn-symbolic` says which derivatives to carry through it. The [`Kernel`] runs that
-//! program tile by tile: forward, rows and backward while the tile is in cache.
+//! program tile by tile: forward, rows and backward while the tile is in cache. A
+//! [`DeviceKernel`] runs it on a candle device, such as a GPU.
 
 mod candle_op;
+mod device;
 mod enclose;
 mod grow;
 mod kernel;
@@ -14,6 +16,7 @@ mod trial;
 mod weight_file;
 
 pub use candle_op::FusedRows;
+pub use device::{DeviceKernel, Elementwise, cuda_device};
 pub use enclose::{Encloser, Expansion, Jets};
 pub use kernel::{Batch, Compiled, Kernel};
 pub use shape::{Layer, Shape};

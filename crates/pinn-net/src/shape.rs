@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use candle_core::Tensor;
+use candle_nn::Linear;
 use pinn_geometry::Rng;
 
 use crate::NetError;
@@ -40,6 +42,11 @@ impl Shape {
         &self.widths[1..self.widths.len() - 1]
     }
 
+    /// The width of the widest hidden layer.
+    pub fn widest(&self) -> usize {
+        self.hidden().iter().copied().max().unwrap_or(0)
+    }
+
     /// The number of inputs.
     pub fn inputs(&self) -> usize {
         self.widths[0]
@@ -69,6 +76,16 @@ impl Shape {
         })
     }
 
+    /// The layers as views of the flat `weights`.
+    pub(crate) fn candle_layers(&self, weights: &Tensor) -> candle_core::Result<Vec<Linear>> {
+        let part = |range: Range<usize>| weights.narrow(0, range.start, range.len());
+        let linear = |layer: Layer| {
+            let matrix = part(layer.matrix)?.reshape((layer.inputs, layer.outputs))?;
+            Ok(Linear::new(matrix.t()?.contiguous()?, Some(part(layer.bias)?)))
+        };
+        self.layers().map(linear).collect()
+    }
+
     /// The number of weights, biases included.
     pub fn weight_count(&self) -> usize {
         self.layers().last().map_or(0, |layer| layer.bias.end)
@@ -92,5 +109,26 @@ impl Shape {
 
 /// The transpose of a row-major matrix with `width` columns.
 pub(crate) fn transposed(matrix: &[f64], width: usize) -> Vec<f64> {
-    (0..width).flat_map(|column| matrix[column..].iter().step_by(width).copied()).collect()
+    let mut turned = matrix.to_vec();
+    transpose(matrix, width, &mut turned, matrix.len() / width);
+    turned
+}
+
+/// The same into rows that are `stride` apart. It works on a band of rows at a time, so that each
+/// line of `to` is written at once.
+pub(crate) fn transpose<T: Copy>(from: &[T], width: usize, to: &mut [T], stride: usize) {
+    const BAND: usize = 8;
+    let bands = from.chunks_exact(BAND * width);
+    let (rest, done) = (bands.remainder(), bands.len() * BAND);
+    for (band, rows) in bands.enumerate() {
+        let rows: [&[T]; BAND] = std::array::from_fn(|i| &rows[i * width..][..width]);
+        for (column, line) in (0..width).zip(to.chunks_exact_mut(stride)) {
+            line[band * BAND..][..BAND].copy_from_slice(&rows.map(|row| row[column]));
+        }
+    }
+    for (row, values) in rest.chunks_exact(width).enumerate() {
+        for (&value, line) in values.iter().zip(to.chunks_exact_mut(stride)) {
+            line[done + row] = value;
+        }
+    }
 }

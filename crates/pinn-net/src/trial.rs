@@ -10,8 +10,7 @@ use pinn_geometry::Points;
 use pinn_symbolic::{TrialForm, lower};
 
 use crate::kernel::evaluate_at;
-use crate::shape::transposed;
-use crate::{Batch, Compiled, Kernel, Layer, NetError, Shape};
+use crate::{Batch, Compiled, Kernel, NetError, Shape};
 
 /// A perceptron with its weights, and the formulas that turn it into fields.
 #[derive(Clone, Debug)]
@@ -27,13 +26,7 @@ pub struct Network {
 impl Network {
     /// The layers as candle's, for [`pinn_symbolic::CandleProgram::rows`].
     pub fn candle_layers(&self, dtype: DType, device: &Device) -> candle_core::Result<Vec<Linear>> {
-        let linear = |layer: Layer| {
-            let matrix = transposed(&self.weights[layer.matrix], layer.outputs);
-            let matrix = Tensor::from_vec(matrix, (layer.outputs, layer.inputs), device)?;
-            let bias = Tensor::new(&self.weights[layer.bias], device)?;
-            Ok(Linear::new(matrix.to_dtype(dtype)?, Some(bias.to_dtype(dtype)?)))
-        };
-        self.shape.layers().map(linear).collect()
+        self.shape.candle_layers(&Tensor::new(&self.weights[..], device)?.to_dtype(dtype)?)
     }
 }
 

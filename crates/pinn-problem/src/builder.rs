@@ -6,7 +6,7 @@ use std::sync::Arc;
 use pinn_geometry::{Points, Sampler};
 
 use crate::document::{Document, Item, Origin, Value};
-use crate::{HolderOf, Keep, Optimizer, Precision, Problem, ProblemError, read};
+use crate::{Device, HolderOf, Keep, Optimizer, Precision, Problem, ProblemError, read};
 
 /// A number, or an expression as text. A float means the decimal that it prints as.
 #[derive(Clone, Debug)]
@@ -312,6 +312,11 @@ impl ProblemBuilder {
     /// The arithmetic of training.
     pub fn precision(self, precision: Precision) -> Self {
         self.with("train.precision", text(precision.to_string()))
+    }
+
+    /// Where the steps of training are taken.
+    pub fn device(self, device: Device) -> Self {
+        self.with("train.device", text(device.to_string()))
     }
 
     /// Which weights training returns.

@@ -42,8 +42,9 @@ pub use reference::Reference;
 pub use review::{Finding, Kind, Review, Severity};
 pub use scales::{Layer, Scales, value_given_by};
 pub use settings::{
-    CheckSettings, HolderOf, HolderWeight, Keep, LossSettings, MAX_DEPTH, MAX_POINTS, MAX_WIDTH,
-    NetworkSettings, Optimizer, PointSet, PointSettings, Precision, Tolerance, TrainSettings,
+    CheckSettings, Device, HolderOf, HolderWeight, Keep, LossSettings, MAX_DEPTH, MAX_POINTS,
+    MAX_WIDTH, NetworkSettings, Optimizer, PointSet, PointSettings, Precision, Tolerance,
+    TrainSettings,
 };
 pub use spell::{describe_point, short, six_digits};
 pub use trajectory::Trajectory;

@@ -123,6 +123,8 @@ pub struct TrainSettings {
     pub precision: Option<Precision>,
     /// Which weights are the result.
     pub keep: Option<Keep>,
+    /// Where the steps are taken.
+    pub device: Option<Device>,
 }
 
 /// The `[check]` table.
@@ -197,5 +199,24 @@ choice! {
         Best = "best",
         /// Those after the last step.
         Last = "last",
+    }
+}
+
+choice! {
+    /// Where the steps of training are taken. Checks and proofs always run on the CPU.
+    Device {
+        /// On the processor.
+        Cpu = "cpu",
+        /// On the first NVIDIA GPU, by Adam or L-BFGS. It needs the `cuda` feature.
+        Cuda = "cuda",
+        /// As on a GPU, but as a plain candle graph on the processor. It is slow, and for testing.
+        Candle = "candle",
+    }
+}
+
+impl TrainSettings {
+    /// Whether the precision and the device allow least-squares methods.
+    pub fn allows_least_squares(&self) -> bool {
+        self.precision != Some(Precision::F32) && self.device.is_none_or(|d| d == Device::Cpu)
     }
 }

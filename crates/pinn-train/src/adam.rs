@@ -1,9 +1,10 @@
 //! Adam (Kingma and Ba), with PyTorch's defaults and no weight decay.
 
-use pinn_loss::Objective;
+use std::ops::{Add, Div, Mul, Sub};
+
 use pinn_net::Real;
 
-use crate::run::converted;
+use crate::vector::{Landscape, Result, Vector};
 use crate::{Memory, Optimizer};
 
 const FIRST_DECAY: f64 = 0.9;
@@ -12,76 +13,80 @@ const EPSILON: f64 = 1e-8;
 
 /// The optimizer's state.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
-pub struct Adam<T> {
+pub struct Adam<V> {
     learning_rate: f64,
-    gradient: Vec<T>,
-    mean: Vec<T>,
-    mean_square: Vec<T>,
+    gradient: V,
+    /// The running means of the gradient and of its square.
+    moments: [V; 2],
     /// Each decay to the power of the number of steps, for the bias correction.
     decayed: (f64, f64),
 }
 
-impl<T: Real> Adam<T> {
-    /// An optimizer for `weight_count` weights.
-    pub fn new(weight_count: usize, learning_rate: f64) -> Self {
-        let zeros = || vec![T::zero(); weight_count];
-        Self {
-            learning_rate,
-            gradient: zeros(),
-            mean: zeros(),
-            mean_square: zeros(),
-            decayed: (1.0, 1.0),
-        }
+/// What is the same for every weight in one step.
+#[derive(Clone, Copy, Debug)]
+pub struct AdamStep {
+    rate: f64,
+    epsilon: f64,
+}
+
+impl AdamStep {
+    pub(crate) fn numbers(self) -> [f64; 4] {
+        [self.rate, self.epsilon, 1.0 - FIRST_DECAY, 1.0 - SECOND_DECAY]
     }
 
-    fn converted<U: Real>(&self) -> Adam<U> {
-        Adam {
-            learning_rate: self.learning_rate,
-            gradient: converted(&self.gradient),
-            mean: converted(&self.mean),
-            mean_square: converted(&self.mean_square),
-            decayed: self.decayed,
-        }
+    /// A weight and its moments after the step that has these [`AdamStep::numbers`].
+    #[inline(always)]
+    pub(crate) fn update<N>(
+        [weight, mean, mean_square, slope]: [N; 4],
+        [rate, epsilon, first, second]: [N; 4],
+        root: impl Fn(N) -> N,
+    ) -> [N; 3]
+    where
+        N: Copy + Add<Output = N> + Sub<Output = N> + Mul<Output = N> + Div<Output = N>,
+    {
+        let mean = mean + first * (slope - mean);
+        let mean_square = mean_square + second * (slope * slope - mean_square);
+        [weight - rate * mean / (root(mean_square) + epsilon), mean, mean_square]
     }
 }
 
-impl<T: Real> Optimizer<T> for Adam<T> {
+impl<T: Real> Adam<Vec<T>> {
+    /// An optimizer for `weight_count` weights.
+    pub fn new(weight_count: usize, learning_rate: f64) -> Self {
+        let zeros = || vec![T::zero(); weight_count];
+        Self { learning_rate, gradient: zeros(), moments: [zeros(), zeros()], decayed: (1.0, 1.0) }
+    }
+}
+
+impl<V: Vector> Adam<V> {
+    pub(crate) fn converted<W: Vector>(&self, like: &W) -> Result<Adam<W>> {
+        Ok(Adam {
+            learning_rate: self.learning_rate,
+            gradient: self.gradient.converted(like)?,
+            moments: [self.moments[0].converted(like)?, self.moments[1].converted(like)?],
+            decayed: self.decayed,
+        })
+    }
+}
+
+impl<L: Landscape> Optimizer<L> for Adam<L::Vector> {
     fn name(&self) -> &'static str {
         "adam"
     }
 
-    fn memory(&self) -> Memory {
-        Memory::Adam(self.converted())
+    fn memory(&self) -> Result<Memory> {
+        self.converted(&Vec::new()).map(Memory::Adam)
     }
 
-    fn recall(&mut self, memory: Memory) {
-        if let Memory::Adam(adam) = memory {
-            *self = adam.converted();
-        }
+    fn evaluate(&mut self, landscape: &mut L, weights: &L::Vector) -> Result<f64> {
+        landscape.slope(weights, &mut self.gradient)
     }
 
-    fn evaluate(&mut self, objective: &mut Objective<T>, weights: &[T]) -> f64 {
-        objective.loss_and_gradient(weights, &mut self.gradient)
-    }
-
-    fn advance(&mut self, _: &mut Objective<T>, weights: &mut [T], _: f64) -> bool {
+    fn advance(&mut self, _: &mut L, weights: &mut L::Vector, _: f64) -> Result<bool> {
         self.decayed = (self.decayed.0 * FIRST_DECAY, self.decayed.1 * SECOND_DECAY);
         let correction = (1.0 - self.decayed.1).sqrt();
-        let rate = T::of(self.learning_rate * correction / (1.0 - self.decayed.0));
-        let epsilon = T::of(EPSILON * correction);
-        let (first, second) = (T::of(1.0 - FIRST_DECAY), T::of(1.0 - SECOND_DECAY));
-        let moments = self.mean.iter_mut().zip(&mut self.mean_square);
-        let entries = weights.iter_mut().zip(&self.gradient).zip(moments);
-        pulp::Arch::new().dispatch(
-            #[inline(always)]
-            move || {
-                for ((weight, &slope), (mean, mean_square)) in entries {
-                    *mean += first * (slope - *mean);
-                    *mean_square += second * (slope * slope - *mean_square);
-                    *weight -= rate * *mean / (mean_square.sqrt() + epsilon);
-                }
-            },
-        );
-        true
+        let rate = self.learning_rate * correction / (1.0 - self.decayed.0);
+        let step = AdamStep { rate, epsilon: EPSILON * correction };
+        weights.adam(&mut self.moments, &self.gradient, step).map(|()| true)
     }
 }

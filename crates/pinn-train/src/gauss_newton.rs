@@ -9,6 +9,7 @@ use pinn_loss::{Objective, Squares};
 
 use crate::dense::{Cholesky, dot};
 use crate::normal::{Columns, Gram};
+use crate::vector::Result;
 use crate::{Memory, Optimizer};
 
 /// Against the trace of the Gram matrix.
@@ -40,6 +41,11 @@ struct Candidate {
 }
 
 impl GaussNewton {
+    /// One that goes on from the [`Memory::Damping`] of another.
+    pub fn with_damping(damping: Option<f64>) -> Self {
+        Self { damping, ..Self::default() }
+    }
+
     /// The next iterate, given the terms at `weights + step`.
     fn iterate(
         &self,
@@ -103,26 +109,25 @@ impl GaussNewton {
     }
 }
 
-impl Optimizer<f64> for GaussNewton {
+impl Optimizer<Objective<f64>> for GaussNewton {
     fn name(&self) -> &'static str {
         "gauss-newton"
     }
 
-    fn memory(&self) -> Memory {
-        Memory::Damping(self.damping)
+    fn memory(&self) -> Result<Memory> {
+        Ok(Memory::Damping(self.damping))
     }
 
-    fn recall(&mut self, memory: Memory) {
-        if let Memory::Damping(damping) = memory {
-            self.damping = damping;
-        }
+    fn evaluate(&mut self, objective: &mut Objective<f64>, weights: &Vec<f64>) -> Result<f64> {
+        Ok(objective.loss(weights))
     }
 
-    fn evaluate(&mut self, objective: &mut Objective<f64>, weights: &[f64]) -> f64 {
-        objective.loss(weights)
-    }
-
-    fn advance(&mut self, objective: &mut Objective<f64>, weights: &mut [f64], loss: f64) -> bool {
+    fn advance(
+        &mut self,
+        objective: &mut Objective<f64>,
+        weights: &mut Vec<f64>,
+        loss: f64,
+    ) -> Result<bool> {
         let mut squares = objective.squares();
         let terms = squares.terms();
         let is_tall = terms.len() >= weights.len();
@@ -148,10 +153,10 @@ impl Optimizer<f64> for GaussNewton {
             {
                 weights.copy_from_slice(&candidate.weights);
                 self.damping = Some(damping / if attempt == 0 { 3.0 } else { 1.5 });
-                return true;
+                return Ok(true);
             }
             damping *= 2.0 * (1 + attempt) as f64;
         }
-        false
+        Ok(false)
     }
 }

@@ -7,7 +7,7 @@ use pinn_loss::{Collocation, Objective, PointPlan, Programs, RowWeights, Weight}
 use pinn_net::Shape;
 use pinn_problem::{Keep, PointSet, Problem};
 use pinn_symbolic::TrialForm;
-use pinn_train::{Adam, Budget, Diverged, GaussNewton, Lbfgs, Optimizer, Stop, train};
+use pinn_train::{Adam, Budget, GaussNewton, Lbfgs, Optimizer, Stop, TrainError, train};
 
 fn setup(equation: &str) -> (Objective<f64>, Vec<f64>) {
     setup_at(equation, 16)
@@ -101,13 +101,13 @@ fn the_loop_says_why_it_stopped() {
             });
         outcome.map(|training| (training.steps, training.stop))
     };
-    assert_eq!(run("-u_xx = 1", steps(9), 3), Ok((3, Stop::Interrupted)));
-    assert_eq!(run("-u_xx = log(u - 100)", steps(9), 3), Err(Diverged(0)));
+    assert_eq!(run("-u_xx = 1", steps(9), 3).unwrap(), (3, Stop::Interrupted));
+    assert!(matches!(run("-u_xx = log(u - 100)", steps(9), 3), Err(TrainError::Diverged(0))));
 }
 
 #[test]
 fn second_order_methods_never_go_up_and_get_far_beyond_adam() {
-    let lowest = |optimizer: &mut dyn Optimizer<f64>, count, points| {
+    let lowest = |optimizer: &mut dyn Optimizer<Objective<f64>>, count, points| {
         let ((mut objective, mut weights), mut losses) =
             (setup_at("-u_xx = 1", points), Vec::new());
         let observe = |_, loss| {

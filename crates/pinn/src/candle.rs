@@ -140,10 +140,9 @@ impl<'a> Operator<'a> {
             .collect::<Result<Vec<_>, _>>()?;
         let program = lower(scope.graph(), &rows, &form)?;
         let graph = program.on_candle(points, None, &given)?;
-        let is_fixed =
-            points.device().is_cpu() && !given.iter().chain([points]).any(Tensor::track_op);
+        let is_fixed = !given.iter().chain([points]).any(Tensor::track_op);
         let fixed = is_fixed.then(|| on_host(points, &given)).transpose()?;
-        Ok(Residual { program, graph, fixed, dtype: points.dtype(), fused: OnceLock::new() })
+        Ok(Residual { program, graph, fixed, points: points.clone(), fused: OnceLock::new() })
     }
 }
 
@@ -174,9 +173,9 @@ fn on_host(points: &Tensor, given: &[Tensor]) -> candle_core::Result<(Points, Ve
 pub struct Residual {
     program: Program,
     graph: CandleProgram,
-    /// Unless the points or a binding are on another device or are being fitted.
+    /// Unless the points or a binding are being fitted.
     fixed: Option<(Points, Vec<f64>)>,
-    dtype: DType,
+    points: Tensor,
     /// Made for the first network that is seen.
     fused: OnceLock<Option<FusedRows>>,
 }
@@ -185,20 +184,34 @@ impl Residual {
     /// The residual of the network made of `layers`: `[n]`, or `[n, equations]` for a system.
     /// One ordinary `backward()` gives its gradient.
     ///
-    /// On the CPU this is one operation that runs the fused kernel. With a tracked binding, a layer
+    /// On the CPU and on an NVIDIA GPU this runs the fused kernel. With a tracked binding, a layer
     /// without a bias or another device, it is an ordinary candle graph.
     pub fn apply(&self, layers: &[Linear]) -> Result<Tensor, Error> {
-        let fused = self.fused.get_or_init(|| {
-            let (points, given) = self
-                .fixed
-                .as_ref()
-                .filter(|_| layers.iter().all(|layer| layer.weight().dtype() == self.dtype))?;
-            FusedRows::new(&self.program, points, given, layers)
-        });
+        let fused = match self.fused.get() {
+            Some(fused) => fused,
+            None => {
+                let made = self.fuse(layers)?;
+                self.fused.get_or_init(|| made)
+            }
+        };
         let rows = match fused.as_ref().filter(|fused| fused.fits(layers)) {
             Some(fused) => fused.apply(layers)?,
             None => Tensor::stack(&self.graph.rows(layers)?, 1)?,
         };
         Ok(rows.squeeze(1)?)
+    }
+
+    /// Layers that do not match the points are left to the graph, which says what is wrong.
+    fn fuse(&self, layers: &[Linear]) -> candle_core::Result<Option<FusedRows>> {
+        let matches = |weight: &Tensor| {
+            weight.dtype() == self.points.dtype()
+                && weight.device().same_device(self.points.device())
+        };
+        match &self.fixed {
+            Some((points, given)) if layers.iter().map(Linear::weight).all(matches) => {
+                FusedRows::new(&self.program, points, given, layers)
+            }
+            _ => Ok(None),
+        }
     }
 }

@@ -13,7 +13,7 @@ use crate::Error;
 use crate::store::{self, CHECKPOINT_FILE};
 
 /// Another version may train differently. The last number changes with any type that is saved.
-const HEADER: &str = concat!("pinn ", env!("CARGO_PKG_VERSION"), " checkpoint 1\n");
+const HEADER: &str = concat!("pinn ", env!("CARGO_PKG_VERSION"), " checkpoint 2\n");
 /// Runs that are quicker than this pay for no checkpoint.
 const FIRST_WAIT: Duration = Duration::from_millis(250);
 /// The wait for the next checkpoint is at least this many times as long as the last one took.

@@ -73,6 +73,12 @@ pub enum Error {
     /// Threads could not be started.
     #[error("cannot start threads: {0}; ask for fewer")]
     Threads(#[from] rayon::ThreadPoolBuildError),
+    /// The GPU cannot be opened, or failed in training.
+    #[error(
+        "the GPU cannot be used: {0}; see that `nvidia-smi` shows one with free memory, or use the \
+         device `cpu`"
+    )]
+    Device(candle_core::Error),
     /// A tensor operation failed.
     #[error(transparent)]
     Candle(#[from] candle_core::Error),
@@ -81,7 +87,14 @@ pub enum Error {
 impl Error {
     /// Whether different input would put it right.
     pub fn is_bad_input(&self) -> bool {
-        !matches!(self, Self::Write { .. } | Self::Paused | Self::Threads(_) | Self::Candle(_))
+        !matches!(
+            self,
+            Self::Write { .. }
+                | Self::Paused
+                | Self::Threads(_)
+                | Self::Device(_)
+                | Self::Candle(_)
+        )
     }
 
     /// Whether it belongs to the problem and the seed, rather than to the files or the moment.

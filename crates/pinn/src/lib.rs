@@ -20,6 +20,7 @@
 
 pub mod candle;
 mod checkpoint;
+mod device;
 mod error;
 mod explain;
 mod history;
@@ -54,8 +55,8 @@ pub use pinn_geometry::{Points, Sampler};
 pub use pinn_loss::{Collocation, Enclosure, Integral, Penalty, StatedWeights, Weight};
 pub use pinn_net::Network;
 pub use pinn_problem::{
-    Finding, HolderOf, Keep, Kind, Optimizer, Precision, Problem, ProblemBuilder, ProblemError,
-    Quantity, Review, Severity, Tolerance,
+    Device, Finding, HolderOf, Keep, Kind, Optimizer, Precision, Problem, ProblemBuilder,
+    ProblemError, Quantity, Review, Severity, Tolerance,
 };
 pub use pinn_train::{Stop, Training};
 pub use predict::{Prediction, Where};

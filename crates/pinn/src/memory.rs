@@ -1,7 +1,7 @@
 //! Refuses a plan that cannot fit in memory, before any of it is taken.
 
 use pinn_net::{Compiled, Kernel, Real};
-use pinn_problem::Precision;
+use pinn_problem::{Device, Precision};
 use pinn_train::LBFGS_MEMORY;
 use sysinfo::System;
 
@@ -12,9 +12,13 @@ use crate::plan::{Method, Plan, count_of};
 const SURELY_AVAILABLE: f64 = 256e6;
 /// The weights, the best weights, the gradient, Adam's two moments, and the result in `f64`.
 const WEIGHT_COPIES: f64 = 7.0;
+/// Each takes up to about 600 MB of its memory.
+const SEEDS_ON_A_GPU: usize = 4;
 
 /// How many seeds of `plan` fit in memory at once: at least 1.
 pub fn seeds_that_fit(plan: &Plan, wanted: usize) -> Result<usize, Error> {
+    let is_on_gpu = plan.problem.train().device == Some(Device::Cuda);
+    let wanted = if is_on_gpu { wanted.min(SEEDS_ON_A_GPU) } else { wanted };
     let needed = match plan.precision {
         Precision::F32 => bytes_needed::<f32>(plan),
         Precision::F64 => bytes_needed::<f64>(plan),

@@ -91,6 +91,7 @@ fn every_method_goes_on_from_a_pause_to_the_same_bits() {
         ),
         (BRATU, "train.optimizer=lbfgs train.steps=60 train.keep=last", 5),
         (BRATU, "train.precision=f32 train.steps=100", 9),
+        (BRATU, "train.device=candle train.steps=20", 2),
         (BRATU, "", 1),
         (KINK, "", 9),
         (DECAY, "train.steps=60", 12),

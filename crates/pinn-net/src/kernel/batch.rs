@@ -23,7 +23,7 @@ pub(super) struct InputJet {
 /// A [`Program`] as routines in one precision.
 #[derive(Debug)]
 pub struct Compiled<T> {
-    fixed: Tape,
+    source: Program,
     pub(super) channels: usize,
     pub(super) columns: usize,
     pub(super) rows: usize,
@@ -44,7 +44,7 @@ impl<T: Real> Compiled<T> {
         let activation_outputs = activation.forward.outputs().len();
         let (net, rows) = (head.backward.outputs().len(), head.forward.outputs().len());
         Arc::new(Self {
-            fixed: program.fixed.clone(),
+            source: program.clone(),
             channels,
             columns,
             rows,
@@ -89,13 +89,26 @@ impl<T: Real> Batch<T> {
 
     /// The same for a program with given values, which are listed point by point.
     pub fn with_given(program: Arc<Compiled<T>>, points: &Points, given: &[f64]) -> Self {
-        let columns = evaluate_at(&program.fixed, points, given);
+        let columns = evaluate_at(&program.source.fixed, points, given);
         Self { program, points: points.len(), columns }
     }
 
     /// The number of values that it gives: one for each row at each point.
     pub fn row_count(&self) -> usize {
         self.points * self.program.rows
+    }
+
+    pub(crate) fn point_count(&self) -> usize {
+        self.points
+    }
+
+    pub(crate) fn program(&self) -> &Program {
+        &self.program.source
+    }
+
+    /// The values of the field-free terms, point by point.
+    pub(crate) fn columns(&self) -> &[T] {
+        &self.columns
     }
 
     /// Copies the values of `source` at the points from `first` on.

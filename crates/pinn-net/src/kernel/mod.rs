@@ -14,12 +14,13 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) use batch::evaluate_at;
 pub use batch::{Batch, Compiled};
+use candle_core::Device;
 use packed::{PackedWeights, Packing};
 use schedule::Tile;
 use tile::{Pass, Workspace};
 
-use crate::Shape;
 use crate::simd::{Aligned, InstructionSet, Real};
+use crate::{DeviceKernel, Shape};
 
 /// Gives a row's adjoint from its index and its value.
 trait Adjoint<T>: Fn(usize, T) -> T + Sync {}
@@ -42,6 +43,7 @@ struct Shared<T> {
     packing: Packing,
     weights: PackedWeights<T>,
     batches: Vec<Batch<T>>,
+    is_slight: bool,
     /// By thread, so that no lock is ever waited for.
     workspaces: Vec<Mutex<Option<Workspace<T>>>>,
 }
@@ -73,7 +75,9 @@ impl<T: Real> Kernel<T> {
         let packing = Packing::new(shape, lanes);
         let workspaces = (0..rayon::current_num_threads()).map(|_| Mutex::new(None)).collect();
         let (shape, weights) = (shape.clone(), packing.zero_weights());
-        Self { shared: Shared { set, lanes, shape, packing, weights, batches, workspaces }, chunks }
+        let is_slight = schedule::is_slight(&shape, &batches);
+        let shared = Shared { set, lanes, shape, packing, weights, batches, is_slight, workspaces };
+        Self { shared, chunks }
     }
 
     /// About how many bytes a kernel takes to run `program` at `points` points on `threads` threads.
@@ -90,6 +94,16 @@ impl<T: Real> Kernel<T> {
             [(copies, shape.weight_count()), (points, program.columns), (threads * tile, neurons)];
         values.iter().map(|&(count, len)| count as f64 * len as f64).sum::<f64>()
             * size_of::<T>() as f64
+    }
+
+    /// The same network and batches on `device`.
+    pub fn on_device(&self, device: &Device) -> candle_core::Result<DeviceKernel> {
+        DeviceKernel::new(&self.shared.shape, &self.shared.batches, device)
+    }
+
+    /// The number of flat weights.
+    pub fn weight_count(&self) -> usize {
+        self.shared.shape.weight_count()
     }
 
     /// The length of the vector of rows.
@@ -129,10 +143,14 @@ impl<T: Real> Shared<T> {
         let (left, right) = chunks.split_at_mut(chunks.len() / 2);
         let (left_rows, right_rows) =
             rows.split_at_mut(left.iter().map(|chunk| chunk.row_count).sum());
-        rayon::join(
-            || self.sweep(left, left_rows, adjoint),
-            || self.sweep(right, right_rows, adjoint),
-        );
+        let mut first = || self.sweep(left, left_rows, adjoint);
+        let mut second = || self.sweep(right, right_rows, adjoint);
+        if self.is_slight && rayon::current_thread_index().is_none() {
+            first();
+            second();
+        } else {
+            rayon::join(first, second);
+        }
         if adjoint.is_some() {
             for (sum, &term) in left[0].gradient.iter_mut().zip(right[0].gradient.iter()) {
                 *sum += term;

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::shape::transpose;
 use crate::simd::{Aligned, Real};
 use crate::{Layer, Shape};
 
@@ -127,23 +128,5 @@ impl Packing {
             }
         }
         copy(self.output.flat.bias.clone(), self.output.bias.start);
-    }
-}
-
-/// Works on a band of rows at a time, so that each line of `to` is written at once.
-fn transpose<T: Copy>(from: &[T], width: usize, to: &mut [T], stride: usize) {
-    const BAND: usize = 8;
-    let bands = from.chunks_exact(BAND * width);
-    let (rest, done) = (bands.remainder(), bands.len() * BAND);
-    for (band, rows) in bands.enumerate() {
-        let rows: [&[T]; BAND] = std::array::from_fn(|i| &rows[i * width..][..width]);
-        for (column, line) in (0..width).zip(to.chunks_exact_mut(stride)) {
-            line[band * BAND..][..BAND].copy_from_slice(&rows.map(|row| row[column]));
-        }
-    }
-    for (row, values) in rest.chunks_exact(width).enumerate() {
-        for (&value, line) in values.iter().zip(to.chunks_exact_mut(stride)) {
-            line[done + row] = value;
-        }
     }
 }

@@ -19,6 +19,9 @@ const MOST_CHUNKS: usize = 256;
 /// The most weights that all the chunks' gradients may hold.
 const GRADIENT_BUDGET: usize = 1 << 25;
 
+/// Waking a sleeping pool and waiting for it takes about as long as this many multiplications.
+const WAKING_PRODUCTS: usize = 1_000_000;
+
 /// Some points of one batch that go through the network together.
 #[derive(Clone, Debug)]
 pub struct Tile {
@@ -28,13 +31,13 @@ pub struct Tile {
     pub rows: Range<usize>,
 }
 
-/// The most matrix rows (points times channels) in a tile. Wide layers do not stay in cache from
-/// tile to tile, so they need more rows to pay for each load.
+/// The most matrix rows (points times channels) in a tile: few enough that a layer's values share
+/// the cache with its weights, and enough to pay for loading those.
 fn tile_rows(shape: &Shape) -> usize {
     match shape.hidden() {
         // With no matrix between hidden layers, only the tile's own values need to stay in cache.
         [width] => (16_384 / width).clamp(16, 192),
-        widths => widths.iter().copied().max().unwrap_or(0).clamp(192, 384),
+        _ => (24_576 / shape.widest()).clamp(96, 144),
     }
 }
 
@@ -51,9 +54,18 @@ pub fn chunk_count(shape: &Shape, matrix_rows: usize) -> usize {
     1 << wanted.min(MOST_CHUNKS).min(GRADIENT_BUDGET / weights).max(1).ilog2()
 }
 
+fn matrix_rows<T>(batches: &[Batch<T>]) -> usize {
+    batches.iter().map(|batch| batch.points * batch.program.channels).sum()
+}
+
+/// Whether a thread outside the pool does better to run all the chunks itself.
+pub fn is_slight<T>(shape: &Shape, batches: &[Batch<T>]) -> bool {
+    matrix_rows(batches).saturating_mul(shape.weight_count()) < WAKING_PRODUCTS
+}
+
 /// The tiles of each chunk, in the order of the batches and their points.
 pub fn schedule<T>(shape: &Shape, batches: &[Batch<T>]) -> Vec<Vec<Tile>> {
-    let total: usize = batches.iter().map(|batch| batch.points * batch.program.channels).sum();
+    let total = matrix_rows(batches);
     let count = chunk_count(shape, total);
     let mut chunks = vec![Vec::new(); count];
     let (mut work_before, mut rows_before) = (0, 0);

@@ -8,8 +8,9 @@ mod product;
 mod routine;
 mod vector;
 
-use std::fmt::Debug;
+use std::fmt::{self, Debug};
 
+use candle_core::{DType, Device, Tensor};
 use pulp::{Arch, Simd, WithSimd};
 
 pub(crate) use aligned::Aligned;
@@ -50,14 +51,31 @@ impl InstructionSet {
     }
 }
 
+impl fmt::Display for InstructionSet {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self.lanes::<f32>() {
+            1 => "scalar",
+            4 => "NEON",
+            8 => "AVX2",
+            _ => "AVX-512",
+        })
+    }
+}
+
 /// A precision that the kernel runs in: `f32` or `f64`.
 pub trait Real:
     num_traits::Float + num_traits::NumAssign + bytemuck::Pod + Debug + Send + Sync + sealed::Routines
 {
+    /// candle's name for it.
+    const DTYPE: DType;
     /// The nearest value.
     fn of(value: f64) -> Self;
     /// The same value.
     fn widen(self) -> f64;
+    /// A copy of `values` on `device`.
+    fn to_tensor(values: &[Self], device: &Device) -> candle_core::Result<Tensor>;
+    /// The values of a tensor of this type with one axis.
+    fn from_tensor(tensor: &Tensor) -> candle_core::Result<Vec<Self>>;
 }
 
 pub(crate) mod sealed {
@@ -89,6 +107,7 @@ macro_rules! implement_real {
         }
 
         impl Real for $real {
+            const DTYPE: DType = <$real as candle_core::WithDType>::DTYPE;
             #[inline(always)]
             fn of(value: f64) -> Self {
                 value as $real
@@ -96,6 +115,12 @@ macro_rules! implement_real {
             #[inline(always)]
             fn widen(self) -> f64 {
                 self.into()
+            }
+            fn to_tensor(values: &[Self], device: &Device) -> candle_core::Result<Tensor> {
+                Tensor::new(values, device)
+            }
+            fn from_tensor(tensor: &Tensor) -> candle_core::Result<Vec<Self>> {
+                tensor.to_vec1()
             }
         }
 

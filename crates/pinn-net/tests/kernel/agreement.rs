@@ -5,7 +5,7 @@ use pinn_symbolic::Activation;
 
 use crate::{Case, PLAIN, Spec, assert_close};
 
-fn specs() -> Vec<Spec<'static>> {
+pub fn specs() -> Vec<Spec<'static>> {
     let space = Spec { coordinates: &["x", "y"], inputs: &["x", "y"], ..PLAIN };
     let mut specs = vec![
         Spec { points: 1, hidden: &[1], ..PLAIN },

@@ -4,10 +4,12 @@ use pinn_expr::{Function, Op};
 use pinn_geometry::Points;
 use pinn_net::{InstructionSet, Real};
 
+use crate::device::gpu;
 use crate::{PLAIN, Spec};
 
 /// `formula` with `u` equal to each of `arguments`: the network is switched off and adds 0 to `x`.
-fn on_lanes<T: Real>(formula: &str, arguments: &[f64], set: InstructionSet) -> Vec<f64> {
+/// The values come from each instruction set, and from the GPU.
+fn on_lanes<T: Real>(formula: &str, arguments: &[f64]) -> Vec<(String, Vec<f64>)> {
     let mut case = Spec {
         rows: &[formula],
         coordinates: &["x"],
@@ -18,7 +20,14 @@ fn on_lanes<T: Real>(formula: &str, arguments: &[f64], set: InstructionSet) -> V
     .build();
     case.network.weights.fill(0.0);
     case.points = Points::from_rows(1, arguments.to_vec());
-    case.fused::<T>(set).0
+    let on_gpu = gpu().map(|gpu| {
+        let mut kernel = case.kernel::<T>(InstructionSet::best()).on_device(&gpu).unwrap();
+        let weights = T::to_tensor(&vec![T::zero(); case.network.weights.len()], &gpu).unwrap();
+        let rows = T::from_tensor(&kernel.rows(&weights).unwrap()).unwrap();
+        ("the GPU".to_string(), rows.into_iter().map(T::widen).collect())
+    });
+    let sets = InstructionSet::available().into_iter();
+    sets.map(|set| (set.to_string(), case.fused::<T>(set).0)).chain(on_gpu).collect()
 }
 
 fn check<T: Real>(formula: &str, definition: impl Fn(f64) -> f64) {
@@ -28,8 +37,8 @@ fn check<T: Real>(formula: &str, definition: impl Fn(f64) -> f64) {
     let special = [0.0, f64::INFINITY, f64::NAN];
     let arguments: Vec<f64> =
         sizes.chain(special).flat_map(|x| [x, -x]).map(|x| T::of(x).widen()).collect();
-    for set in InstructionSet::available() {
-        for (&x, found) in arguments.iter().zip(on_lanes::<T>(formula, &arguments, set)) {
+    for (set, values) in on_lanes::<T>(formula, &arguments) {
+        for (&x, found) in arguments.iter().zip(values) {
             let expected = T::of(definition(x)).widen();
             // Near a zero of sin or cos the error is small against the argument instead.
             let floor = T::min_positive_value().widen()
@@ -38,7 +47,7 @@ fn check<T: Real>(formula: &str, definition: impl Fn(f64) -> f64) {
                 (found - expected).abs() <= 4.0 * (T::epsilon().widen() * expected.abs() + floor);
             assert!(
                 close || found == expected || (found.is_nan() && expected.is_nan()),
-                "{formula} at {x} on {set:?}: {found} for {expected}"
+                "{formula} at {x} on {set}: {found} for {expected}"
             );
         }
     }

@@ -2,6 +2,7 @@
 
 mod agreement;
 mod allocation;
+mod device;
 mod functions;
 mod weight_file;
 

@@ -39,7 +39,7 @@ const TABLES: [(&str, &[&str]); 7] = [
             "holder_of",
         ],
     ),
-    ("train", &["optimizer", "steps", "seconds", "learning_rate", "precision", "keep"]),
+    ("train", &["optimizer", "steps", "seconds", "learning_rate", "precision", "keep", "device"]),
     ("check", &["seconds", "expect"]),
 ];
 

@@ -7,8 +7,8 @@ use super::field::Field;
 use super::{Reader, Result};
 use crate::document::Value;
 use crate::{
-    CheckSettings, Keep, MAX_DEPTH, MAX_WIDTH, NetworkSettings, Optimizer, Precision, Tolerance,
-    TrainSettings,
+    CheckSettings, Device, Keep, MAX_DEPTH, MAX_WIDTH, NetworkSettings, Optimizer, Precision,
+    Tolerance, TrainSettings,
 };
 
 /// Every count up to this is exact in `f64`.
@@ -91,14 +91,19 @@ impl<'a> Reader<'a> {
             learning_rate: self.optional("train.learning_rate", Self::positive)?,
             precision: self.optional("train.precision", |_, field| field.choice(Precision::ALL))?,
             keep: self.optional("train.keep", |_, field| field.choice(Keep::ALL))?,
+            device: self.optional("train.device", |_, field| field.choice(Device::ALL))?,
         };
-        match (train.optimizer, train.precision, Field::find(self.document, "train.precision")) {
-            (Some(Optimizer::GaussNewton), Some(Precision::F32), Some(field)) => Err(field.error(
-                "`gauss-newton` needs double precision",
-                "use `f64`, or the optimizer `adam` or `lbfgs`",
-            )),
-            _ => Ok(train),
+        if train.optimizer != Some(Optimizer::GaussNewton) || train.allows_least_squares() {
+            return Ok(train);
         }
+        let (key, needs, word) = match train.precision {
+            Some(Precision::F32) => ("train.precision", "double precision", "f64"),
+            _ => ("train.device", "the CPU", "cpu"),
+        };
+        Field::find(self.document, key).map_or(Ok(train), |field| {
+            let remedy = format!("use `{word}`, or the optimizer `adam` or `lbfgs`");
+            Err(field.error(&format!("`gauss-newton` needs {needs}"), &remedy))
+        })
     }
 
     pub(super) fn check(&mut self) -> Result<CheckSettings> {

@@ -124,6 +124,7 @@ fn the_builder_and_the_file_agree_on_every_key() {
         seconds: Some(1000.0),
         learning_rate: Some(0.01),
         precision: Some(Precision::F32),
+        device: None,
         keep: Some(Keep::Last),
     };
     assert_eq!(built.train(), &train);

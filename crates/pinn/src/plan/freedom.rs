@@ -1,7 +1,7 @@
 //! What a run may change as it goes.
 
 use pinn_geometry::Sampler;
-use pinn_problem::{HolderWeight, PointSet, Precision, Problem};
+use pinn_problem::{HolderWeight, PointSet, Problem};
 
 use super::{Choices, Method, asked_method};
 use crate::Error;
@@ -60,13 +60,16 @@ impl Freedom {
             ))),
             _ => Ok(false),
         };
-        let may_try_waves = is_open && is_plain && train.precision != Some(Precision::F32);
+        let may_try_waves = is_open && is_plain && train.allows_least_squares();
         Ok(Self {
             waves_first: choose(
                 ("network", "waves_first"),
                 network.waves_first,
                 all_is_open,
-                (may_try_waves, "f64 and a run without `steps`, densities or Hölder weights"),
+                (
+                    may_try_waves,
+                    "f64, the CPU and a run without `steps`, densities or Hölder weights",
+                ),
             )?,
             widen: choose(
                 ("network", "grow"),

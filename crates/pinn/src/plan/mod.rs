@@ -36,7 +36,7 @@ pub enum Method {
     Adam,
     Lbfgs,
     GaussNewton,
-    /// For networks too large for a dense solve, and for single precision.
+    /// For networks too large for a dense solve, for single precision, and for a GPU.
     AdamThenLbfgs,
 }
 
@@ -157,9 +157,7 @@ fn asked_method(problem: &Problem) -> Option<Method> {
         Optimizer::Lbfgs => Some(Method::Lbfgs),
         Optimizer::GaussNewton => Some(Method::GaussNewton),
         Optimizer::Auto if train.learning_rate.is_some() => Some(Method::Adam),
-        Optimizer::Auto => {
-            (train.precision == Some(Precision::F32)).then_some(Method::AdamThenLbfgs)
-        }
+        Optimizer::Auto => (!train.allows_least_squares()).then_some(Method::AdamThenLbfgs),
     }
 }
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::schedule::{Change, Patience};
 use super::snapshot::Snapshot;
-use super::trainer::{MakeOptimizer, Trainer};
+use super::trainer::{Revive, Trainer};
 use super::{Candidate, Job, WORTH_A_LOOK, reason_to_stop};
 use crate::Error;
 
@@ -36,10 +36,10 @@ pub struct Rounds {
 pub(super) fn train<T: Real>(
     job: &mut Job,
     resumed: Option<Snapshot>,
-    make_optimizer: MakeOptimizer<T>,
+    revive: Revive<T>,
 ) -> Result<(Candidate, Stop), Error> {
     let (plan, promised) = (job.plan, job.plan.problem.train().steps);
-    let (mut trainer, mut rounds) = begin(job, resumed, make_optimizer)?;
+    let (mut trainer, mut rounds) = begin(job, resumed, revive)?;
     let mut objective = trainer.objective(&rounds.points)?;
     loop {
         let (mut candidate, stop) = trainer.round(job, &mut objective, &rounds)?;
@@ -100,14 +100,13 @@ pub(super) fn train<T: Real>(
 fn begin<'a, T: Real>(
     job: &Job<'a, '_>,
     resumed: Option<Snapshot>,
-    make_optimizer: MakeOptimizer<T>,
+    revive: Revive<T>,
 ) -> Result<(Trainer<'a, T>, Rounds), Error> {
     if let Some(Snapshot { rounds, trainer, descent, memory, .. }) = resumed {
-        let midway = (descent.converted(), memory);
-        let trainer = Trainer::resumed(job.plan, trainer.into_owned(), midway, make_optimizer);
+        let trainer = Trainer::resumed(job.plan, trainer.into_owned(), &descent, &memory, revive)?;
         return Ok((trainer, rounds.into_owned()));
     }
-    let mut trainer = Trainer::new(job.plan, job.seed, make_optimizer);
+    let mut trainer = Trainer::new(job.plan, job.seed, revive)?;
     trainer.prepare(job)?;
     let rounds = Rounds {
         points: trainer.first_points()?,

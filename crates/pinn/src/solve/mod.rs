@@ -17,15 +17,15 @@ use std::sync::OnceLock;
 use pinn_eval::{Checker, Estimated};
 use pinn_geometry::Rng;
 use pinn_loss::{Collocation, PointPlan};
-use pinn_net::{Network, Real, Trial};
+use pinn_net::{Network, Trial};
 use pinn_problem::{Precision, Problem};
-use pinn_train::{Adam, GaussNewton, Lbfgs, Optimizer, Stop, Training};
+use pinn_train::{GaussNewton, Memory, Stop, Training};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::journal::Journal;
 use self::search::Found;
 use self::snapshot::{Snapshot, without_form};
-use crate::plan::{Method, Plan};
+use crate::plan::Plan;
 use crate::{Error, Pause, Solution, memory};
 
 /// The streams of a seed, so that changing the points leaves the starting weights as they were.
@@ -259,10 +259,10 @@ fn train(job: &mut Job, first: Option<&Found>) -> Result<(Candidate, Stop), Erro
         }
     }
     let (mut deep, stop) = match job.plan.precision {
-        Precision::F32 => deep::train::<f32>(job, resumed, gradient_optimizer)?,
-        Precision::F64 => deep::train::<f64>(job, resumed, |method, count, rate| match method {
-            Method::GaussNewton => Box::new(GaussNewton::default()),
-            _ => gradient_optimizer(method, count, rate),
+        Precision::F32 => deep::train::<f32>(job, resumed, |memory| memory.revive(&Vec::new()))?,
+        Precision::F64 => deep::train::<f64>(job, resumed, |memory| match memory {
+            Memory::Damping(damping) => Ok(Box::new(GaussNewton::with_damping(*damping))),
+            _ => memory.revive(&Vec::new()),
         })?,
     };
     if let Some(mut waves) = job.waves.take().filter(|waves| {
@@ -272,15 +272,4 @@ fn train(job: &mut Job, first: Option<&Found>) -> Result<(Candidate, Stop), Erro
         return Ok((waves, stop));
     }
     Ok((deep, stop))
-}
-
-fn gradient_optimizer<T: Real>(
-    method: Method,
-    weight_count: usize,
-    learning_rate: f64,
-) -> Box<dyn Optimizer<T>> {
-    match method {
-        Method::Adam | Method::AdamThenLbfgs => Box::new(Adam::new(weight_count, learning_rate)),
-        Method::Lbfgs | Method::GaussNewton => Box::new(Lbfgs::default()),
-    }
 }

@@ -20,7 +20,7 @@ pub(super) struct Snapshot<'a> {
     pub trainer: Cow<'a, State>,
     /// Those before this round.
     pub steps: u64,
-    pub descent: Descent<f64>,
+    pub descent: Descent<Vec<f64>>,
     pub memory: Memory,
 }
 

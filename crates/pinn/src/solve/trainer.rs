@@ -6,15 +6,17 @@ use pinn_geometry::{End, Face, Rng};
 use pinn_loss::{Collocation, Focus, LossError, Objective, Penalty, PointPlan, Spread};
 use pinn_net::{Network, Real, Shape};
 use pinn_problem::{PointSet, Problem};
-use pinn_train::{Budget, Descent, Diverged, Memory, Optimizer, Round, Stop};
+use pinn_train::{
+    Adam, Budget, Descent, Glimpse, Lbfgs, Memory, Optimizer, Round, Stop, TrainError,
+};
 use serde::{Deserialize, Serialize};
 
 use super::deep::Rounds;
 use super::schedule::{Change, Schedule};
 use super::snapshot::{Snapshot, without_form};
 use super::{Candidate, Job, POINT_STREAM, WEIGHT_STREAM, start};
-use crate::Error;
 use crate::plan::{MOST_DENSE_SIDE, Method, Plan, count_of, points_for};
+use crate::{Error, device};
 
 /// Steps of Adam before L-BFGS takes over.
 const WARM_UP: u64 = 1000;
@@ -32,16 +34,18 @@ const CANDIDATES_A_POINT: usize = 10;
 /// The most fresh points that a round is judged and redrawn from, unless it has more itself.
 const MOST_CANDIDATES: usize = 100_000;
 
-/// From the method, the number of weights and the learning rate.
-pub type MakeOptimizer<T> = fn(Method, usize, f64) -> Box<dyn Optimizer<T>>;
+type AnyOptimizer<T> = Box<dyn Optimizer<Objective<T>>>;
+/// Gives the optimizer that goes on from a memory. Only double precision has Gauss-Newton.
+pub type Revive<T> = fn(&Memory) -> candle_core::Result<AnyOptimizer<T>>;
 
-pub struct Trainer<'a, T> {
+pub struct Trainer<'a, T: Real> {
     plan: &'a Plan,
     pub state: State,
-    optimizer: Box<dyn Optimizer<T>>,
-    make_optimizer: MakeOptimizer<T>,
+    optimizer: AnyOptimizer<T>,
+    revive: Revive<T>,
+    device: Option<candle_core::Device>,
     /// A round that an earlier process began.
-    midway: Option<Descent<T>>,
+    midway: Option<Descent<Vec<T>>>,
 }
 
 /// It stays as it is while a round's steps are taken.
@@ -58,6 +62,20 @@ pub struct State {
     pub schedule: Schedule,
     weight_rng: Rng,
     point_rng: Rng,
+}
+
+impl State {
+    /// That of an optimizer which has taken no step.
+    fn blank_memory(&self, plan: &Plan) -> Memory {
+        let count = self.network.weights.len() + self.constants.len();
+        match self.method {
+            Method::Adam | Method::AdamThenLbfgs => {
+                Memory::Adam(Adam::new(count, plan.learning_rate))
+            }
+            Method::Lbfgs => Memory::Lbfgs(Lbfgs::default()),
+            Method::GaussNewton => Memory::Damping(None),
+        }
+    }
 }
 
 /// The network after the last round, seen at fresh points.
@@ -80,7 +98,7 @@ fn evolves(problem: &Problem) -> bool {
 }
 
 impl<'a, T: Real> Trainer<'a, T> {
-    pub fn new(plan: &'a Plan, seed: u64, make_optimizer: MakeOptimizer<T>) -> Self {
+    pub fn new(plan: &'a Plan, seed: u64, revive: Revive<T>) -> Result<Self, Error> {
         let mut weight_rng = Rng::new(seed, WEIGHT_STREAM);
         let state = State {
             network: Self::random_network(plan, &plan.shape, &mut weight_rng),
@@ -93,25 +111,22 @@ impl<'a, T: Real> Trainer<'a, T> {
             weight_rng,
             point_rng: Rng::new(seed, POINT_STREAM),
         };
-        Self::in_state(plan, state, make_optimizer)
+        let (optimizer, device) =
+            (revive(&state.blank_memory(plan))?, device::open(&plan.problem)?);
+        Ok(Self { plan, state, optimizer, revive, device, midway: None })
     }
 
     /// One whose next round goes on from `descent`.
     pub fn resumed(
         plan: &'a Plan,
         state: State,
-        (descent, memory): (Descent<T>, Memory),
-        make_optimizer: MakeOptimizer<T>,
-    ) -> Self {
-        let mut trainer = Self::in_state(plan, state, make_optimizer);
-        trainer.optimizer.recall(memory);
-        Self { midway: Some(descent), ..trainer }
-    }
-
-    fn in_state(plan: &'a Plan, state: State, make_optimizer: MakeOptimizer<T>) -> Self {
-        let count = state.network.weights.len() + state.constants.len();
-        let optimizer = make_optimizer(state.method, count, plan.learning_rate);
-        Self { plan, state, optimizer, make_optimizer, midway: None }
+        descent: &Descent<Vec<f64>>,
+        memory: &Memory,
+        revive: Revive<T>,
+    ) -> Result<Self, Error> {
+        let (optimizer, device) = (revive(memory)?, device::open(&plan.problem)?);
+        let midway = Some(descent.converted(&Vec::new())?);
+        Ok(Self { plan, state, optimizer, revive, device, midway })
     }
 
     fn schedule(plan: &Plan) -> Schedule {
@@ -234,8 +249,12 @@ impl<'a, T: Real> Trainer<'a, T> {
         self.state.network.weights = weights.iter().copied().map(T::widen).collect();
         self.state.constants =
             self.state.network.weights.split_off(self.state.network.shape.weight_count());
-        let mut round = outcome.map_err(|Diverged(step)| {
-            self.explain_divergence(job, objective, points, job.steps + step)
+        let mut round = outcome.map_err(|error| match error {
+            TrainError::Device(cause) => Error::Device(cause),
+            TrainError::Diverged(step) => {
+                objective.loss(&weights);
+                self.explain_divergence(job, objective, points, job.steps + step)
+            }
         })?;
         if !self.plan.problem.data().is_empty() {
             objective.loss(&weights);
@@ -269,12 +288,14 @@ impl<'a, T: Real> Trainer<'a, T> {
         job: &Job,
         objective: &mut Objective<T>,
         rounds: &Rounds,
-        descent: &mut Descent<T>,
-    ) -> Result<Round, Diverged> {
+        descent: &mut Descent<Vec<T>>,
+    ) -> Result<Round, TrainError> {
         let may_stall = self.plan.problem.train().steps.is_none();
         let settings = (Budget { steps: self.round_steps(job), may_stall }, self.plan.keep);
-        descent.run(objective, &mut *self.optimizer, settings, |descent, optimizer, loss| {
-            job.observe_with(descent.step, loss, || {
+        let observe = |now: Glimpse| {
+            job.observe_with(now.step, now.loss, || {
+                // A device that fails here fails in the next step too, and says why there.
+                let (descent, memory) = (now.save)().ok()?;
                 Some(Snapshot {
                     waves: Cow::Borrowed(&job.waves),
                     basis: job.waves.as_ref().and_then(|waves| {
@@ -283,11 +304,17 @@ impl<'a, T: Real> Trainer<'a, T> {
                     rounds: Cow::Borrowed(rounds),
                     trainer: Cow::Borrowed(&self.state),
                     steps: job.steps,
-                    descent: descent.converted(),
-                    memory: optimizer.memory(),
+                    descent,
+                    memory,
                 })
             })
-        })
+        };
+        match &self.device {
+            Some(device) => {
+                descent.run_on(device, objective, &mut self.optimizer, settings, observe)
+            }
+            None => descent.run(objective, &mut *self.optimizer, settings, observe),
+        }
     }
 
     fn weights(&self) -> Vec<f64> {
@@ -303,9 +330,9 @@ impl<'a, T: Real> Trainer<'a, T> {
         }
     }
 
-    fn new_optimizer(&mut self) {
-        self.optimizer =
-            (self.make_optimizer)(self.state.method, self.weights().len(), self.plan.learning_rate);
+    fn new_optimizer(&mut self) -> Result<(), Error> {
+        self.optimizer = (self.revive)(&self.state.blank_memory(self.plan))?;
+        Ok(())
     }
 
     pub fn survey(&mut self) -> Result<Survey, LossError> {
@@ -364,7 +391,7 @@ impl<'a, T: Real> Trainer<'a, T> {
         let (freedom, shape) = (self.plan.freedom, self.state.network.shape.clone());
         if self.state.method == Method::AdamThenLbfgs {
             self.state.method = Method::Lbfgs;
-            self.new_optimizer();
+            self.new_optimizer()?;
         }
         let wider: Vec<usize> = shape
             .hidden()
@@ -387,7 +414,7 @@ impl<'a, T: Real> Trainer<'a, T> {
                         .interior
                         .max(points_for(&self.plan.problem, &self.state.network.shape));
                 }
-                self.new_optimizer();
+                self.new_optimizer()?;
             }
             Change::Restart if self.state.method == Method::GaussNewton => {
                 (self.state.network, self.state.schedule) = (
@@ -396,7 +423,7 @@ impl<'a, T: Real> Trainer<'a, T> {
                 );
                 self.state.constants.fill(0.0);
                 self.state.data_weight = 1.0;
-                self.new_optimizer();
+                self.new_optimizer()?;
             }
             _ => return Ok(false),
         }

@@ -18,7 +18,7 @@ use self::worker::Worker;
 use crate::checkpoint::{Checkpoints, Origin};
 use crate::plan::Plan;
 use crate::solve::Observer;
-use crate::{Error, Moment, Pause, Progress, Record, Solution, memory, store};
+use crate::{Error, Moment, Pause, Progress, Record, Solution, device, memory, store};
 
 /// The most seeds in one study.
 pub(crate) const MAX_SEEDS: u64 = 100_000;
@@ -126,6 +126,7 @@ impl<'a> Study<'a> {
             return Err(Error::Argument(format!("a study takes from 1 to {MAX_SEEDS} seeds")));
         }
         self.problem.admit()?;
+        device::open(self.problem)?;
         let (plan, threads) = (Plan::new(self.problem)?, rayon::current_num_threads());
         let workers = memory::seeds_that_fit(&plan, threads.min(self.seeds.clone().count()))?;
         let origin = Origin::of(self.problem);
