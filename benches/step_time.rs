@@ -1,113 +1,135 @@
 //! Times one Adam step on each file of `benches/problems`, beside PyTorch and JAX.
 //!
-//!     cargo bench --bench step_time -- [--f64] [--alone] [CASE]...
+//!     cargo bench --bench step_time -- [--f64] [--alone] [--cuda] [CASE]... [PEER]...
 //!
-//! The peers run in the Python of `$PINN_PYTHON`, or else `.venv/bin/python`. `--alone` skips them.
-//! `--penalty` instead compares a step with the Hölder penalty to one without it.
+//! `--alone` skips the peers. `--cuda` runs both sides on the GPU, and needs `--features cuda`.
 
 mod support;
 
-use std::ops::ControlFlow;
-use std::sync::{Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use candle_core::DType;
+use pinn::{Device, Precision};
+use support::peers::Script;
+use support::steps::{ROUNDS, operations, step_seconds, untrained};
+use support::{Result, candle_loop, has_flag, peak, problem, selected};
 
-use pinn::{Precision, Problem, ProblemBuilder, Progress, Study};
-use support::{Result, python, selected};
+/// The headline is their geometric mean.
+const MAIN_CASES: [&str; 5] = ["poisson1d", "burgers", "poisson2d", "poisson10d", "wide"];
+const MORE_CASES: [&str; 7] =
+    ["odd", "sine", "third", "fourth", "system", "poisson100d", "million"];
+const LOOPED_CASES: [&str; 2] = ["poisson1d", "poisson2d"];
+const PEERS: [&str; 5] =
+    ["torch-nested", "torch-taylor", "torch-compiled", "jax-nested", "jax-taylor"];
+/// Its products keep three digits, so it is shown but not counted.
+const ROUNDED_PEER: &str = "jax-tf32";
+/// A peer that is this many times slower than the fastest gets no third round.
+const HOPELESS: f64 = 2.0;
 
-const CASES: [&str; 5] = ["poisson1d", "burgers", "poisson2d", "poisson10d", "wide"];
-const PEERS: [&str; 4] = ["torch-nested", "torch-taylor", "jax-nested", "jax-taylor"];
-/// The peers' own method: the fastest of five blocks of this length.
-const BLOCKS: usize = 5;
-const BLOCK: Duration = Duration::from_millis(300);
+struct Bench {
+    precision: Precision,
+    device: Device,
+    peers: Vec<&'static str>,
+    /// One process for each library.
+    scripts: Vec<Script>,
+}
+
+/// Seconds for one step, or for one operation at the machine's peak.
+struct Times {
+    ours: f64,
+    looped: f64,
+    peak: f64,
+    peers: Vec<f64>,
+}
 
 fn main() -> Result<()> {
-    let has_flag = |flag| std::env::args().any(|argument| argument == flag);
-    let precision = if has_flag("--f64") { Precision::F64 } else { Precision::F32 };
-    if has_flag("--penalty") {
-        return compare_penalty(precision);
+    let mut bench = Bench::new()?;
+    let Bench { precision, device, .. } = bench;
+    let threads = rayon::current_num_threads();
+    println!("Microseconds an Adam step: {precision}, {device}, {threads} threads");
+    let titles: String = bench.peers.iter().map(|peer| format!("{peer:>15}")).collect();
+    println!("{:16}{:>10}{:>9}{:>9}{titles}{:>7}", "", "pinn", "GFLOP/s", "of peak", "ratio");
+    let mut logarithms = Vec::new();
+    for case in selected(&[&MAIN_CASES[..], &MORE_CASES].concat()) {
+        let (times, operations) = bench.time(case)?;
+        let share = 100.0 * operations * times.peak / times.ours;
+        let share = if share.is_finite() { format!("{share:.0}%") } else { "-".into() };
+        let cells: String = times.peers.iter().map(|time| format!("{:15.1}", 1e6 * time)).collect();
+        let (ours, rate) = (1e6 * times.ours, 1e-9 * operations / times.ours);
+        let ratio = bench.fastest(&times, "") / times.ours;
+        println!("{case:16}{ours:10.1}{rate:9.0}{share:>9}{cells}{}", shown(ratio));
+        logarithms.extend(MAIN_CASES.contains(&case).then(|| ratio.ln()));
+        if times.looped.is_finite() {
+            let ratio = shown(bench.fastest(&times, "torch") / times.looped);
+            let gap = " ".repeat(18 + cells.len());
+            println!("{:16}{:10.1}{gap}{ratio}", "  candle loop", 1e6 * times.looped);
+        }
     }
-    let peers = if has_flag("--alone") { &[][..] } else { &PEERS };
-
-    println!("Microseconds an Adam step, {precision}, {} threads", rayon::current_num_threads());
-    let titles: String = peers.iter().map(|peer| format!("{peer:>14}")).collect();
-    println!("{:11}{:>10}{titles}  {}", "", "pinn", if peers.is_empty() { "" } else { "ratio" });
-    let mut ratios = Vec::new();
-    for case in selected(&CASES) {
-        let ours = step_seconds(file(case)?.precision(precision))?;
-        let theirs = peers
-            .iter()
-            .map(|peer| peer_seconds(case, peer, precision))
-            .collect::<Result<Vec<_>>>()?;
-        let cells: String =
-            theirs.iter().map(|seconds| format!("{:14.1}", 1e6 * seconds)).collect();
-        let ratio = theirs.into_iter().reduce(f64::min).map(|fastest| fastest / ours);
-        println!(
-            "{case:11}{:10.1}{cells}{}",
-            1e6 * ours,
-            ratio.map_or(String::new(), |ratio| format!("{ratio:7.2}"))
-        );
-        ratios.extend(ratio);
-    }
-    if !ratios.is_empty() {
-        let mean = (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
-        println!("The ratio is the fastest peer's time over ours. Geometric mean: {mean:.2}");
+    if !bench.peers.is_empty() {
+        println!("A ratio is the fastest peer's time over ours, or PyTorch's for a candle loop.");
+        let mean = (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp();
+        println!("Geometric mean of the main cases:{}", shown(mean));
     }
     Ok(())
 }
 
-fn file(case: &str) -> Result<ProblemBuilder> {
-    Ok(Problem::from_file(format!("benches/problems/{case}.toml"), &[])?.to_builder())
+fn shown(ratio: f64) -> String {
+    if ratio.is_finite() { format!("{ratio:7.2}") } else { format!("{:>7}", "-") }
 }
 
-fn compare_penalty(precision: Precision) -> Result<()> {
-    println!("Microseconds an Adam step, {precision}");
-    println!(
-        "{:11}{:>8}{:>7}{:>10}{:>10}{:>7}",
-        "", "points", "alpha", "plain", "penalty", "ratio"
-    );
-    for (case, points) in
-        [("poisson1d", 64), ("poisson1d", 10_000), ("burgers", 64), ("burgers", 10_000)]
-    {
-        let plain = file(case)?.precision(precision).interior(points);
-        let without = step_seconds(plain.clone())?;
-        for alpha in ["1", "0.5"] {
-            let weights = plain
-                .clone()
-                .set("loss.holder_residual_weight", "1e-9")
-                .set("loss.holder_boundary_weight", "1e-9");
-            let with = step_seconds(weights.set("loss.holder_exponent", alpha))?;
-            println!(
-                "{case:11}{points:8}{alpha:>7}{:10.1}{:10.1}{:7.2}",
-                1e6 * without,
-                1e6 * with,
-                with / without
-            );
-        }
+impl Bench {
+    fn new() -> Result<Self> {
+        let precision = if has_flag("--f64") { Precision::F64 } else { Precision::F32 };
+        let device = if has_flag("--cuda") { Device::Cuda } else { Device::Cpu };
+        let rounds = (precision, device) == (Precision::F32, Device::Cuda);
+        let mut peers = selected(&[&PEERS[..], &[ROUNDED_PEER][..usize::from(rounds)]].concat());
+        peers.retain(|_| !has_flag("--alone"));
+        let (script, words) =
+            ("benches/peers/step_time.py", [precision.to_string(), device.to_string()]);
+        let start = |_| Script::start(&[script, "--precision", &words[0], "--device", &words[1]]);
+        let scripts =
+            (0..if peers.is_empty() { 0 } else { 2 }).map(start).collect::<Result<_>>()?;
+        Ok(Self { precision, device, peers, scripts })
     }
-    Ok(())
-}
 
-/// Times blocks of steps within one run, after a first step that touches the memory.
-fn step_seconds(problem: ProblemBuilder) -> Result<f64> {
-    let problem = problem.steps(u32::MAX).build()?;
-    let marks: Mutex<Vec<(u64, Instant)>> = Mutex::default();
-    let observer = |Progress { step, .. }| {
-        let mut marks = marks.lock().unwrap_or_else(PoisonError::into_inner);
-        if step > 0 && marks.last().is_none_or(|(_, start)| start.elapsed() >= BLOCK) {
-            marks.push((step, Instant::now()));
+    /// The least times of some rounds in which all take turns, and the operations in a step.
+    fn time(&mut self, case: &str) -> Result<(Times, f64)> {
+        let problem = problem(case)?.precision(self.precision);
+        let (start, problem) = (untrained(&problem)?, problem.device(self.device));
+        let never = f64::INFINITY;
+        let peers = vec![never; self.peers.len()];
+        let mut times = Times { ours: never, looped: never, peak: never, peers };
+        for round in 0..ROUNDS {
+            if self.device == Device::Cpu {
+                times.peak = times.peak.min(peak::operation_seconds(self.precision));
+            }
+            times.ours = times.ours.min(step_seconds(&problem)?);
+            if LOOPED_CASES.contains(&case) {
+                times.looped = times.looped.min(self.loop_seconds(&start)?);
+            }
+            for (index, peer) in self.peers.iter().enumerate() {
+                let rivals = if LOOPED_CASES.contains(&case) { &peer[..3] } else { "" };
+                if round < 2 || times.peers[index] < HOPELESS * self.fastest(&times, rivals) {
+                    let script = &mut self.scripts[usize::from(peer.starts_with("jax"))];
+                    let seconds = script.ask(&format!("{case} {peer}"))?["step_seconds"].as_f64();
+                    times.peers[index] = times.peers[index].min(seconds.ok_or("no time")?);
+                }
+            }
         }
-        if marks.len() > BLOCKS { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    };
-    let mut outcome = Study::new(&problem).check(false).observe(&observer).run()?;
-    outcome.runs.remove(0).failure.map_or(Ok(()), Err)?;
-    let marks = marks.into_inner()?;
-    let blocks =
-        marks.windows(2).map(|m| (m[1].1 - m[0].1).as_secs_f64() / (m[1].0 - m[0].0) as f64);
-    Ok(blocks.fold(f64::INFINITY, f64::min))
-}
+        Ok((times, operations(&start)?))
+    }
 
-fn peer_seconds(case: &str, peer: &str, precision: Precision) -> Result<f64> {
-    let report =
-        python(&["benches/peers/step_time.py", case, peer, "--precision", &precision.to_string()])?;
-    Ok(report["step_seconds"].as_f64().ok_or("the peer reported no time")?)
+    fn loop_seconds(&self, start: &pinn::Solution) -> Result<f64> {
+        let dtype = if self.precision == Precision::F32 { DType::F32 } else { DType::F64 };
+        let device = match self.device {
+            Device::Cuda => candle_core::Device::new_cuda(0)?,
+            _ => candle_core::Device::Cpu,
+        };
+        candle_loop::step_seconds(start, dtype, &device)
+    }
+
+    /// The least time among the peers whose names start like this.
+    fn fastest(&self, times: &Times, prefix: &str) -> f64 {
+        let counts = |peer: &str| peer.starts_with(prefix) && peer != ROUNDED_PEER;
+        let counted = self.peers.iter().zip(&times.peers).filter(|(peer, _)| counts(peer));
+        counted.map(|(_, &time)| time).fold(f64::INFINITY, f64::min)
+    }
 }

@@ -9,13 +9,13 @@
 mod support;
 
 use std::f64::consts::PI;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::path::Path;
+use std::process::Command;
 use std::time::Instant;
 
 use pinn::{Sampler, Short, Solution, Spread};
 use pinn_geometry::Rng;
-use support::{Result, python, selected};
+use support::{Result, binary, has_flag, peers, selected};
 
 const SEEDS: [&str; 3] = ["0", "1", "2"];
 const DEFAULT_SECONDS: f64 = 120.0;
@@ -60,7 +60,7 @@ fn cole_hopf(x: f64, t: f64) -> f64 {
 
 fn main() -> Result<()> {
     let (binary, cap) = (binary()?, cap()?);
-    let is_alone = std::env::args().any(|argument| argument == "--alone");
+    let is_alone = has_flag("--alone");
     println!(
         "Seconds to a relative L2 error: medians of {} seeds, at most {cap} each",
         SEEDS.len()
@@ -134,19 +134,6 @@ fn cap() -> Result<f64> {
     Ok(seconds.filter(|s| s.is_finite() && *s > 0.0).ok_or("--seconds needs a positive number")?)
 }
 
-fn binary() -> Result<PathBuf> {
-    if let Some(path) = std::env::var_os("PINN_BINARY") {
-        return Ok(path.into());
-    }
-    let build = Command::new(env!("CARGO"))
-        .args(["build", "--release", "--bin", "pinn", "--message-format=json-render-diagnostics"])
-        .stderr(Stdio::inherit())
-        .output()?;
-    let mut messages = serde_json::Deserializer::from_slice(&build.stdout).into_iter().flatten();
-    let executable = |message: serde_json::Value| message["executable"].as_str().map(PathBuf::from);
-    Ok(messages.find_map(executable).ok_or("`cargo build --release` failed")?)
-}
-
 struct Run {
     seconds: f64,
     error: f64,
@@ -194,7 +181,7 @@ struct PeerRun {
 fn peer(case: &Case, seed: &str, cap: f64) -> Result<PeerRun> {
     let (script, seconds) = ("benches/peers/time_to_accuracy.py", cap.to_string());
     let options = ["--until", case.level, "--seconds", &seconds, "--seed", seed];
-    let report = python(&[&[script, case.name, "gauss-newton"], &options[..]].concat())?;
+    let report = peers::once(&[&[script, case.name, "gauss-newton"], &options[..]].concat())?;
     let arrival = report["seconds_to"][case.level].as_f64();
     let compilation = report["first_round_seconds"].as_f64().ok_or("the peer reported no time")?;
     Ok(PeerRun { arrived: arrival.is_some(), seconds: arrival.unwrap_or(cap), compilation })
