@@ -14,7 +14,9 @@ use pinn_net::{Batch, Compiled, InstructionSet, Kernel};
 use support::steps::{ROUNDS, block_seconds, step_seconds, untrained};
 use support::{Result, fastest, has_flag, selected};
 
-const TOPICS: [(&str, fn() -> Result<()>); 7] = [
+type Topic = fn() -> Result<()>;
+
+const TOPICS: [(&str, Topic); 7] = [
     ("points", points),
     ("dimensions", dimensions),
     ("threads", threads),

@@ -102,7 +102,7 @@ impl<'a> Reader<'a> {
         };
         Field::find(self.document, key).map_or(Ok(train), |field| {
             let remedy = format!("use `{word}`, or the optimizer `adam` or `lbfgs`");
-            Err(field.error(&format!("`gauss-newton` needs {needs}"), &remedy))
+            Err(field.error(format!("`gauss-newton` needs {needs}"), remedy))
         })
     }
 

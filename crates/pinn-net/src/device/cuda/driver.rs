@@ -1,6 +1,6 @@
 //! Every call of the CUDA driver, of its compiler and of cuBLAS.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::ffi::c_void;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -220,10 +220,11 @@ impl Recording {
     pub unsafe fn new(gpu: &CudaDevice, module: &Module, commands: &[Command]) -> Result<Self> {
         let (stream, mut recorders) = (gpu.cuda_stream(), lock(&RECORDERS));
         let ordinal = stream.context().ordinal();
-        if !recorders.contains_key(&ordinal) {
-            recorders.insert(ordinal, Lane::pair(ordinal)?);
-        }
-        let (lanes, workspaces) = (&recorders[&ordinal], gpu.alloc_zeros(2 * WORKSPACE_BYTES)?);
+        let lanes = match recorders.entry(ordinal) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => place.insert(Lane::pair(ordinal)?),
+        };
+        let workspaces = gpu.alloc_zeros(2 * WORKSPACE_BYTES)?;
         for (lane, offset) in lanes.iter().zip([0, WORKSPACE_BYTES]) {
             let (handle, start) = (*lane.blas.handle(), workspaces.device_ptr(&stream).0);
             let start = (start + offset as u64) as _;
