@@ -1,6 +1,7 @@
 //! The monomials of a Taylor model, and where their products lie.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 /// All monomials up to an order, by rising degree: 1, then the variables in turn, and so on.
 #[derive(Debug)]
@@ -60,6 +61,13 @@ impl Basis {
         let ends: Vec<_> =
             (0..=order).map(|degree| lists.partition_point(|list| list.len() <= degree)).collect();
         Self { variables, order, products: products(&monomials, &ends, variables), monomials, ends }
+    }
+
+    /// The positions of the monomials of this `degree` among the first `terms`.
+    #[inline]
+    pub fn of_degree(&self, degree: usize, terms: usize) -> Range<usize> {
+        let start = degree.checked_sub(1).map_or(0, |lower| self.ends[lower]);
+        start.min(terms)..self.ends[degree].min(terms)
     }
 
     pub fn len(&self) -> usize {

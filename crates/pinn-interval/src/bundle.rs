@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use pinn_expr::{Arithmetic, Number, Op};
 
 use crate::lanes::{Eight, Lanes, sum_of_eight, vectorised};
-use crate::model::{Model, size};
+use crate::model::{Model, vectorised_size};
 use crate::rounding::ROUNDING;
 use crate::taylor::is_plain;
 use crate::{Interval, Taylor, TaylorModel};
@@ -22,11 +22,8 @@ impl Bundle {
         let zero = TaylorModel::constant(Interval::ZERO);
         let bundle = |models: &[TaylorModel]| {
             let lane = |i: usize| models.get(i).unwrap_or(&zero);
-            let terms = models.iter().map(|lane| lane.model.coefficients.len()).max().unwrap_or(1);
-            let term = |k| Eight::from_fn(|i| *lane(i).model.coefficients.get(k).unwrap_or(&0.0));
-            let remainder = Eight::from_fn(|i| lane(i).model.remainder);
             Self {
-                model: Model { coefficients: (0..terms).map(term).collect(), remainder },
+                model: Model::pack(|i| &lane(i).model),
                 ranges: Eight::intervals(|i| lane(i).range()),
                 may_jump: models.iter().any(|lane| lane.may_jump),
             }
@@ -36,8 +33,7 @@ impl Bundle {
 
     /// One of the functions.
     pub fn lane(&self, index: usize) -> TaylorModel {
-        let coefficients = self.model.coefficients.iter().map(|c| c.lane(index)).collect();
-        let model = Model { coefficients, remainder: self.model.remainder.lane(index) };
+        let model = self.model.lane(index);
         TaylorModel { model, ranges: [self.ranges[index]], may_jump: self.may_jump }
     }
 }
@@ -106,7 +102,7 @@ impl Affine {
         let may_jump = inputs.iter().any(|input| input.may_jump);
         // What a weight of 1 brings in: the remainder, a product and three additions.
         let error = |Bundle { model, .. }: &Bundle| {
-            let rounding = vectorised(|| size(&model.coefficients)) * Eight::splat(4.0 * ROUNDING);
+            let rounding = vectorised_size(&model.coefficients) * Eight::splat(4.0 * ROUNDING);
             (model.remainder + rounding).above(terms + 2)
         };
         let errors: Vec<_> = inputs.iter().map(error).collect();

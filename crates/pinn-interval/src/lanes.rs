@@ -1,10 +1,9 @@
 //! One float, or eight side by side, so that the same code serves a formula and a layer.
 //!
-//! Every operation is rounded on its own, with no fused multiply-add, so the bits are the same on
-//! every processor.
+//! Every operation is rounded on its own, so the bits are the same on every processor.
 
 use std::fmt::Debug;
-use std::ops::{Add, Index, Mul, Neg, Sub};
+use std::ops::{Add, Div, Index, Mul, Neg, Sub};
 
 use crate::{Interval, rounding};
 
@@ -107,7 +106,7 @@ macro_rules! lane_by_lane {
     )*};
 }
 
-lane_by_lane!(Add add, Sub sub, Mul mul);
+lane_by_lane!(Add add, Sub sub, Mul mul, Div div);
 
 impl Neg for Eight {
     type Output = Self;

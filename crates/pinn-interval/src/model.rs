@@ -4,10 +4,10 @@
 //! moves the polynomial by no more than itself. An overflow leaves a coefficient or the remainder
 //! infinite or NaN, and so the range undefined.
 
-use crate::Interval;
 use crate::basis::Basis;
-use crate::lanes::{Lanes, vectorised};
+use crate::lanes::{Eight, Lanes, sum_of_eight, vectorised};
 use crate::rounding::{ROUNDING, above};
+use crate::{Interval, MAX_ORDER};
 
 /// Stands for every function that is within `remainder` of the polynomial at each point.
 #[derive(Clone, Debug)]
@@ -20,11 +20,40 @@ pub(crate) struct Model<L = f64> {
 /// The sum of the absolute values, in floats.
 #[inline(always)]
 pub(crate) fn size<L: Lanes>(coefficients: &[L]) -> L {
+    let (rows, rest) = coefficients.as_chunks::<8>();
     let mut sum = L::splat(0.0);
-    for c in coefficients {
+    if !rows.is_empty() {
+        let mut sums = [sum; 8];
+        for row in rows {
+            for (sum, c) in sums.iter_mut().zip(row) {
+                *sum = *sum + c.size();
+            }
+        }
+        sum = sum_of_eight(|i| sums[i]);
+    }
+    for c in rest {
         sum = sum + c.size();
     }
     sum
+}
+
+/// [`size`], for callers that are not [`vectorised`] themselves.
+pub(crate) fn vectorised_size<L: Lanes>(coefficients: &[L]) -> L {
+    vectorised(
+        #[inline(always)]
+        || size(coefficients),
+    )
+}
+
+/// By degree, the [`size`] of the terms that have at least that degree.
+#[inline(always)]
+pub(crate) fn tails<L: Lanes>(coefficients: &[L], basis: &Basis) -> [L; MAX_ORDER + 2] {
+    let mut tails = [L::splat(0.0); MAX_ORDER + 2];
+    for degree in (0..=basis.monomials[coefficients.len() - 1].degree).rev() {
+        let own = &coefficients[basis.of_degree(degree, coefficients.len())];
+        tails[degree] = tails[degree + 1] + size(own);
+    }
+    tails
 }
 
 /// The middle of each interval, and a bound on its distance from the ends.
@@ -46,6 +75,22 @@ impl Model {
     }
 }
 
+impl Model<Eight> {
+    /// With `model(i)` in lane `i`.
+    pub fn pack<'a>(model: impl Fn(usize) -> &'a Model) -> Self {
+        let terms = (0..Eight::COUNT).map(|i| model(i).coefficients.len()).max().unwrap_or(1);
+        let lanes: [&[f64]; Eight::COUNT] = std::array::from_fn(|i| &model(i).coefficients[..]);
+        let term = |k| Eight::from_fn(|i| *lanes[i].get(k).unwrap_or(&0.0));
+        let remainder = Eight::from_fn(|i| model(i).remainder);
+        Self { coefficients: (0..terms).map(term).collect(), remainder }
+    }
+
+    pub fn lane(&self, index: usize) -> Model {
+        let coefficients = self.coefficients.iter().map(|c| c.lane(index)).collect();
+        Model { coefficients, remainder: self.remainder.lane(index) }
+    }
+}
+
 impl<L: Lanes> Model<L> {
     pub fn constant(values: &L::Intervals) -> Self {
         let (middle, remainder) = balls(values);
@@ -55,7 +100,7 @@ impl<L: Lanes> Model<L> {
     /// The range without the terms at positions `1..from`.
     pub fn range_from(&self, from: usize) -> L::Intervals {
         let rest = self.coefficients.get(from..).unwrap_or_default();
-        let radius = (vectorised(|| size(rest)) + self.remainder).above(rest.len() + 1);
+        let radius = (vectorised_size(rest) + self.remainder).above(rest.len() + 1);
         L::intervals(|i| Interval::ball(self.coefficients[0].lane(i), radius.lane(i)))
     }
 
@@ -96,8 +141,10 @@ impl<L: Lanes> Model<L> {
         vectorised(
             #[inline(always)]
             || {
-                let (size_a, size_b) = (size(a), size(b));
-                let (coefficients, dropped, exposure) = truncated_product(a, b, basis, order);
+                let (coefficients, tails) =
+                    (truncated_product(a, b, basis, order), tails(b, basis));
+                let (size_a, size_b) = (size(a), tails[0]);
+                let (dropped, exposure) = losses(a, &tails, basis, order);
                 let rounding = ((exposure + size_a) * size_b) * L::splat(ROUNDING);
                 let carried =
                     self.remainder * (size_b + other.remainder) + other.remainder * size_a;
@@ -108,39 +155,49 @@ impl<L: Lanes> Model<L> {
     }
 }
 
-/// The terms of `a * b` up to the degree `order`; the summed sizes of the others; and the sum of
-/// the size of each term of `a` times the most additions that one of its products goes through.
+/// The terms of `a * b` up to the degree `order`.
 ///
 /// A term of `a` adds once to each coefficient. The high terms, which are small, go first, so the
 /// large ones are rounded only a few times.
 #[inline(always)]
-fn truncated_product<L: Lanes>(a: &[L], b: &[L], basis: &Basis, order: usize) -> (Vec<L>, L, L) {
-    let zero = L::splat(0.0);
-    let degree = |terms: &[L]| basis.monomials[terms.len() - 1].degree;
-    let length = if a.len() == 1 { b.len() } else { basis.ends[order.min(degree(a) + degree(b))] };
-    let mut product = vec![zero; length.min(basis.ends[order])];
-    // By degree, the size of the terms of `b` that have at least that degree.
-    let mut tails = [zero; crate::MAX_ORDER + 2];
-    for k in (0..=degree(b)).rev() {
-        let start = if k == 0 { 0 } else { basis.ends[k - 1] };
-        tails[k] = tails[k + 1] + size(&b[start..basis.ends[k].min(b.len())]);
+fn truncated_product<L: Lanes>(a: &[L], b: &[L], basis: &Basis, order: usize) -> Vec<L> {
+    if let &[factor] = a {
+        return b.iter().take(basis.ends[order]).map(|&term| factor * term).collect();
     }
+    let degree = |terms: &[L]| basis.monomials[terms.len() - 1].degree;
+    let length = basis.ends[order.min(degree(a) + degree(b))];
+    let mut all = vec![L::splat(0.0); length];
+    let product = &mut all[..];
+    for (index, &factor) in a.iter().enumerate().take(basis.ends[order]).rev() {
+        if factor == L::splat(0.0) {
+            continue;
+        }
+        let partners = basis.ends[order - basis.monomials[index].degree];
+        for (&position, &coefficient) in basis.products[index][..partners].iter().zip(b) {
+            let sum = &mut product[position as usize];
+            *sum = *sum + factor * coefficient;
+        }
+    }
+    all
+}
+
+/// For a [`truncated_product`] with a factor that has these [`tails`]: the summed sizes of the terms
+/// above the order, and the sum of the size of each term of `a` times the most additions that one of
+/// its products goes through.
+#[inline(always)]
+fn losses<L: Lanes>(a: &[L], tails: &[L], basis: &Basis, order: usize) -> (L, L) {
+    let zero = L::splat(0.0);
     let (mut dropped, mut exposure, mut added) = (zero, zero, zero);
-    for (index, &factor) in a.iter().enumerate().rev() {
+    for (&factor, monomial) in a.iter().zip(&basis.monomials).rev() {
         if factor == zero {
             continue;
         }
-        let first_dropped = (order + 1).saturating_sub(basis.monomials[index].degree);
+        let first_dropped = (order + 1).saturating_sub(monomial.degree);
         dropped = dropped + factor.size() * tails[first_dropped];
         if first_dropped > 0 {
-            let positions = &basis.products[index][..basis.ends[first_dropped - 1]];
-            for (&position, &coefficient) in positions.iter().zip(b) {
-                let sum = &mut product[position as usize];
-                *sum = *sum + factor * coefficient;
-            }
             added = added + factor.size();
             exposure = exposure + added;
         }
     }
-    (product, dropped, exposure)
+    (dropped, exposure)
 }

@@ -3,6 +3,10 @@
 //! Each operation gives the floats just below and just above the exact result. They are equal if it
 //! is a float, which keeps `sqrt(1 - x^2)` defined at 1.
 
+use std::hint::select_unpredictable;
+
+use crate::lanes::Lanes;
+
 /// Above this size the error of a product is itself a float, so its sign can be read.
 const TINY: f64 = 1e-270;
 
@@ -13,9 +17,11 @@ pub(crate) const ROUNDING: f64 = 0.500_001 * f64::EPSILON;
 /// `excess` has the sign of the exact result minus `nearest`. NaN stands for an unknown sign.
 #[inline]
 fn around(nearest: f64, excess: f64) -> (f64, f64) {
-    let below = if excess >= 0.0 { nearest } else { nearest.next_down() };
-    let above = if excess <= 0.0 { nearest } else { nearest.next_up() };
-    (below, above)
+    // The sign is as good as random, so a branch would be mispredicted half of the time.
+    let nearest_or = |is_bound, next: f64| {
+        f64::from_bits(select_unpredictable(is_bound, nearest.to_bits(), next.to_bits()))
+    };
+    (nearest_or(excess >= 0.0, nearest.next_down()), nearest_or(excess <= 0.0, nearest.next_up()))
 }
 
 /// Both neighbours of a nonzero result that may have underflowed. Its sign is always right.
@@ -25,8 +31,8 @@ fn around_tiny(nearest: f64) -> (f64, f64) {
 }
 
 /// Knuth's two-sum: the rounded sum, and its error exactly, or NaN if a step overflows.
-#[inline]
-pub(crate) fn two_sum(a: f64, b: f64) -> (f64, f64) {
+#[inline(always)]
+pub(crate) fn two_sum<L: Lanes>(a: L, b: L) -> (L, L) {
     let nearest = a + b;
     let b_part = nearest - a;
     (nearest, (a - (nearest - b_part)) + (b - b_part))

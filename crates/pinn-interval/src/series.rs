@@ -32,8 +32,12 @@ impl Series {
         Self { order, tapes: Default::default() }
     }
 
-    /// The coefficients at `centre` up to the order, and the next one over all of `span`. That one
-    /// is undefined if the function is not smooth there: at a pole, or where a root meets 0.
+    /// The coefficients at `centre` up to the order, and a next one that holds the remainder over all
+    /// of `span`. That one is undefined if the function is not smooth there: at a pole, or where a root
+    /// meets 0.
+    ///
+    /// It is Lagrange's, but for two functions whose remainder is known better. That of `1/(c + d)`
+    /// is exactly the last term times `-d/(c + d)`.
     pub fn expand<L: Lanes>(
         &self,
         curve: Curve,
@@ -53,12 +57,24 @@ impl Series {
         let lanes: Vec<_> =
             (0..L::COUNT).map(|i| run(leading, Interval::point(centre.lane(i)))).collect();
         let coefficient = |k: usize| balls(&L::intervals(|i| lanes[i][k]));
-        let next = L::intervals(|i| match run(next, span[i])[..] {
-            [value, next] if value.is_defined() => next,
-            _ => Interval::UNDEFINED,
+        let next = L::intervals(|i| match curve {
+            Curve::Reciprocal => -lanes[i][self.order] / span[i],
+            Curve::Call(Function::Log) if span[i].lower() > 0.0 => {
+                next_of_log(centre.lane(i), span[i], self.order)
+            }
+            _ => match run(next, span[i])[..] {
+                [value, next] if value.is_defined() => next,
+                _ => Interval::UNDEFINED,
+            },
         });
         ((0..=self.order).map(coefficient).collect(), next)
     }
+}
+
+/// The remainder of `log(c + d)` is the integral of `(-t/c)^order / (c + t)` from 0 to `d`. The
+/// numerator has one sign, so the denominator may be taken out at some point of `span`.
+fn next_of_log(centre: f64, span: Interval, order: usize) -> Interval {
+    Interval::point(-centre).powi(-(order as i32)) / Interval::point((order + 1) as f64) / span
 }
 
 fn tapes(curve: Curve, order: usize) -> [Tape; 2] {

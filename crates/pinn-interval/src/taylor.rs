@@ -143,8 +143,8 @@ impl Taylor {
         }
     }
 
-    /// Taylor's theorem about a point in the range of `a`, with Lagrange's remainder: the next
-    /// coefficient, somewhere in that range, times the next power of the offset.
+    /// Taylor's theorem about a point in the range of `a`, with a remainder in Lagrange's form: a
+    /// factor that [`Series::expand`] encloses, times the next power of the offset.
     fn compose<L: Lanes>(&self, curve: Curve, a: &TaylorModel<L>) -> Model<L> {
         let (spans, middle) = (&a.ranges, a.model.coefficients[0]);
         let centre = L::from_fn(|i| middle.lane(i).clamp(spans[i].lower(), spans[i].upper()));

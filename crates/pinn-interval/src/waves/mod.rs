@@ -8,7 +8,7 @@
 mod double;
 mod moments;
 
-use double::Double;
+use double::{Double, sines};
 use moments::{Step, additions, moments, steps};
 
 use crate::basis::Basis;
@@ -20,7 +20,7 @@ use crate::{Interval, Taylor, TaylorModel};
 const MOST_DRIFT: f64 = 0.01;
 /// `(1 + MOST_DRIFT)^MAX_ORDER` is below this.
 const MOST_SWELLING: f64 = 1.4;
-/// The terms of a phase sum to at most this in size, as [`Double::sines`] needs.
+/// The terms of a phase sum to at most this in size, as [`sines`] needs.
 const MOST_PHASE: f64 = 1e6;
 /// Bounds the error of the constant term of a wave, in phase, sine, amplitude and sum together.
 const CONSTANT_ERROR: f64 = 1e-19;
@@ -140,8 +140,15 @@ impl Waves {
         let weights: Vec<_> =
             self.sums.iter().flat_map(|sum| self.weights(sum, &inputs, &waves)).collect();
         let moments = moments(&slopes, &weights, &steps, 0..waves.len());
+        // Where the variables drift, a monomial changes by at most its powers times their drifts,
+        // and is at most 1, both times the swelling.
+        let change = |step: &Step| {
+            let factors = basis.monomials[step.position].factors.iter();
+            factors.map(|factor| drifts[factor.variable] * factor.power as f64).sum()
+        };
+        let changes: Vec<f64> = steps.iter().map(change).collect();
         let model = |(sum, moments): (&Sum, _)| {
-            let model = sum.model(&waves, &steps, moments, &drifts, basis);
+            let model = sum.model(&waves, &steps, moments, &changes, basis);
             TaylorModel::new(Some(model), [sum.range], may_jump)
         };
         let each = moments.len() / self.sums.len().max(1);
@@ -166,34 +173,44 @@ impl Waves {
             term < ROUNDING / 64.0
         };
         let order = (0..most).find(is_enough).unwrap_or(most);
-        let mut waves = Vec::with_capacity(reaches.len());
-        for (j, &reach) in reaches.iter().enumerate() {
-            waves.push(self.wave(inputs, j, reach, order, LEAST_GROWTH[slopes.len().min(3)])?);
-            if !waves[j].is_kept {
-                slopes.iter_mut().for_each(|row| row[j] = 0.0);
-            }
+        let phases: Vec<_> =
+            (0..reaches.len()).map(|j| self.phase(inputs, j)).collect::<Option<_>>()?;
+        let (least, mut waves) = (LEAST_GROWTH[slopes.len().min(3)], Vec::new());
+        for (j, (sines, reach)) in sines(&phases).into_iter().zip(reaches).enumerate() {
+            waves.push(
+                match self.error(inputs, j, reach.is_finite().then_some(reach)?, order, least) {
+                    Some(error) => Wave { sines, error, is_kept: true },
+                    None => {
+                        slopes.iter_mut().for_each(|row| row[j] = 0.0);
+                        Wave { sines: Default::default(), error: 1.0, is_kept: false }
+                    }
+                },
+            );
         }
         Some((waves, order))
     }
 
-    fn wave(
+    /// The argument of wave `j` at the centre of the cell, unless it is immense.
+    fn phase(&self, inputs: &[Input], j: usize) -> Option<Double> {
+        let (mut phase, mut size) = (Double::of(self.offsets[j]), self.offsets[j].abs());
+        for (input, row) in inputs.iter().zip(&self.frequencies) {
+            phase = phase + Double::of(row[j]) * Double::of(input.centre);
+            size += (row[j] * input.centre).abs();
+        }
+        (size <= MOST_PHASE).then_some(phase)
+    }
+
+    /// [`Wave::error`], unless wave `j` changes too fast for a polynomial.
+    fn error(
         &self,
         inputs: &[Input],
         j: usize,
         reach: f64,
         order: usize,
         least: f64,
-    ) -> Option<Wave> {
-        let (mut phase, mut size, mut loose) =
-            (Double::of(self.offsets[j]), self.offsets[j].abs(), 0.0);
-        for (input, row) in inputs.iter().zip(&self.frequencies) {
-            phase = phase + Double::of(row[j]) * Double::of(input.centre);
-            size += (row[j] * input.centre).abs();
-            loose += row[j].abs() * input.loose;
-        }
-        if !(size <= MOST_PHASE && reach.is_finite()) {
-            return None;
-        }
+    ) -> Option<f64> {
+        let rates = self.frequencies.iter().map(|row| row[j].abs());
+        let loose: f64 = inputs.iter().zip(rates).map(|(input, rate)| rate * input.loose).sum();
         // The summed sizes of the terms from degree 1 to the order, and the size of the next.
         let (mut growth, mut next) = (0.0, reach);
         for k in 2..=order + 1 {
@@ -201,7 +218,7 @@ impl Waves {
             next *= reach / k as f64;
         }
         if next > 1.0 || loose > 1.0 {
-            return Some(Wave { sines: Default::default(), error: 1.0, is_kept: false });
+            return None;
         }
         // A higher term has roundings in its amplitude and its sine, in two products, in the
         // additions and with its scale, and one more covers the error of the sine. Degree `k` has
@@ -213,8 +230,7 @@ impl Waves {
         // `sin(a + d)` is within `d^2/2` of `sin(a) + d cos(a)`. That cosine has two more roundings
         // in every term, and its constant term is in floats too.
         let of_loose = loose * (2.0 * error + (each + 2.0) * ROUNDING + loose / 2.0);
-        let error = above(error + of_loose, 3 * order + 2 * inputs.len() + 16);
-        Some(Wave { sines: phase.sines(), error, is_kept: true })
+        Some(above(error + of_loose, 3 * order + 2 * inputs.len() + 16))
     }
 
     /// What [`moments`] needs for `sum`, and then for each loose input, for the derivative of the
@@ -235,26 +251,21 @@ impl Waves {
 }
 
 impl Sum {
-    /// From the `moments` of its [`Waves::weights`].
+    /// From the `moments` of its [`Waves::weights`], and by step the `changes` that drift may cause.
     fn model(
         &self,
         waves: &[Wave],
         steps: &[Step],
         moments: &[f64],
-        drifts: &[f64],
+        changes: &[f64],
         basis: &Basis,
     ) -> Model {
         let mut coefficients =
             vec![0.0; steps.iter().map(|step| step.position + 1).max().unwrap_or(1)];
-        // Where the variables drift, a monomial changes by at most its powers times their drifts,
-        // and is at most 1, both times the swelling.
         let mut moved = 0.0;
-        for (step, moment) in steps.iter().zip(moments) {
+        for ((step, moment), change) in steps.iter().zip(moments).zip(changes) {
             coefficients[step.position] = moment * step.scale;
-            for factor in &basis.monomials[step.position].factors {
-                moved +=
-                    drifts[factor.variable] * factor.power as f64 * (moment * step.scale).abs();
-            }
+            moved += change * (moment * step.scale).abs();
         }
         let derivatives = steps.iter().cycle().zip(&moments[steps.len()..]);
         moved += derivatives.map(|(step, moment)| (moment * step.scale).abs()).sum::<f64>();

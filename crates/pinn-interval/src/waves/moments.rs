@@ -7,7 +7,6 @@ use crate::lanes::{Eight, Lanes, sum_of_eight, vectorised};
 
 /// The waves are taken this many at a time, so that their monomials stay in the cache.
 const BLOCK: usize = 128;
-type Block = [Eight; BLOCK / Eight::COUNT];
 
 /// One monomial. Its parent, with one power less of a variable, is the last step of lower degree.
 pub(super) struct Step {
@@ -58,37 +57,63 @@ pub(super) fn moments(
             .map(|half| moments(slopes, weights, steps, half));
         return left.iter().zip(right).map(|(a, b)| a + b).collect();
     }
-    let block = |values: &Vec<f64>| -> Block {
-        let value = |index| *values[waves.clone()].get(index).unwrap_or(&0.0);
-        std::array::from_fn(|row| Eight::from_fn(|i| value(row * Eight::COUNT + i)))
+    match waves.len().div_ceil(Eight::COUNT) {
+        ..=4 => of_block::<4>(slopes, weights, steps, waves),
+        5..=8 => of_block::<8>(slopes, weights, steps, waves),
+        9..=12 => of_block::<12>(slopes, weights, steps, waves),
+        _ => of_block::<16>(slopes, weights, steps, waves),
+    }
+}
+
+/// The same for as many waves as fit into `ROWS` vectors.
+fn of_block<const ROWS: usize>(
+    slopes: &[Vec<f64>],
+    weights: &[[Vec<f64>; 2]],
+    steps: &[Step],
+    waves: Range<usize>,
+) -> Vec<f64> {
+    let block = |values: &Vec<f64>| {
+        let mut block = [Eight::splat(0.0); ROWS];
+        for (row, values) in block.iter_mut().zip(values[waves.clone()].chunks(Eight::COUNT)) {
+            *row = Eight::from_fn(|i| *values.get(i).unwrap_or(&0.0));
+        }
+        block
     };
     let slopes: Vec<_> = slopes.iter().map(block).collect();
     let weights: Vec<_> = weights.iter().map(|pair| pair.each_ref().map(block)).collect();
     vectorised(
         #[inline(always)]
-        || of_block(&slopes, &weights, steps),
+        || of_rows(&slopes, &weights, steps),
     )
 }
 
 /// No term goes through more than seven additions.
 #[inline(always)]
-fn of_block(slopes: &[Block], weights: &[[Block; 2]], steps: &[Step]) -> Vec<f64> {
+fn of_rows<const ROWS: usize>(
+    slopes: &[[Eight; ROWS]],
+    weights: &[[[Eight; ROWS]; 2]],
+    steps: &[Step],
+) -> Vec<f64> {
     let mut moments = vec![0.0; weights.len() * steps.len()];
     // By degree, the monomial of the last step that had it.
-    let mut monomials = [[Eight::splat(1.0); _]; crate::MAX_ORDER + 1];
+    let mut monomials = [[Eight::splat(1.0); ROWS]; crate::MAX_ORDER + 1];
     for (index, step) in steps.iter().enumerate() {
         if let [.., parent, monomial] = &mut monomials[..=step.degree] {
             for ((new, old), slope) in monomial.iter_mut().zip(&*parent).zip(&slopes[step.last]) {
                 *new = *old * *slope;
             }
         }
-        let monomial: &Block = &monomials[step.degree];
+        let monomial = monomials[step.degree];
         for (sum, weights) in weights.iter().enumerate() {
             let weights = &weights[step.degree % 2];
+            // Adding minus zero changes no bit, so the compiler leaves it out.
+            let row = |i| if i < ROWS { monomial[i] * weights[i] } else { Eight::splat(-0.0) };
             let lanes = sum_of_eight(
                 #[inline(always)]
-                |i| monomial[i] * weights[i] + monomial[i + 8] * weights[i + 8],
+                |i| row(i) + row(i + 8),
             );
+            // If it sees the sum across the lanes, the compiler uses narrow vectors for all of this.
+            let lanes = std::hint::black_box(lanes);
             moments[sum * steps.len() + index] = sum_of_eight(|i| lanes.lane(i));
         }
     }

@@ -13,7 +13,7 @@ use pinn_symbolic::Activation;
 use crate::Network;
 
 /// The order to which a group is expanded, by the number of its inputs.
-const ORDERS: [usize; 5] = [24, 24, 18, 12, 9];
+const ORDERS: [usize; 5] = [24, 24, 15, 12, 9];
 const MOST_GROUPS: usize = 100;
 
 /// One or more derivatives of such a network.
