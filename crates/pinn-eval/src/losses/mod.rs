@@ -55,6 +55,20 @@ pub struct Apart {
 impl Losses {
     /// Those of `trial` at `points`. Weights that `problem` leaves out are 1, and Hölder weights 0.
     pub fn of(problem: &Problem, trial: &Trial, points: &Collocation) -> Result<Self, LossError> {
+        // The quadrature takes one core, and the rest can take all the others.
+        let (population, rest) = rayon::join(
+            || Population::of(problem, trial),
+            || Self::but_for_population(problem, trial, points),
+        );
+        let losses = rest?;
+        Ok(Self { population: population?, ..losses })
+    }
+
+    fn but_for_population(
+        problem: &Problem,
+        trial: &Trial,
+        points: &Collocation,
+    ) -> Result<Self, LossError> {
         let weights = StatedWeights::of(problem)?;
         let [inside, outside] = weights.largest();
         let counts = [points.interior().len(), points.boundary_count()];
@@ -62,7 +76,7 @@ impl Losses {
         let residuals = points.residuals(problem, trial)?;
         let mut losses = Self {
             empirical: 0.0,
-            population: Population::of(problem, trial)?,
+            population: Integral::exact(0.0),
             holder_residual: NOTHING,
             holder_boundary: None,
             regularized: NOTHING,

@@ -114,6 +114,10 @@ impl<'a> Integrand<'a> {
         self.landmarks.along(axis, self.spans[axis], &centre, scan_points)
     }
 
+    pub(super) fn has_network(&self) -> bool {
+        self.residuals.has_network()
+    }
+
     pub(super) fn renew_budget(&mut self) {
         self.points_left = self.budget;
     }

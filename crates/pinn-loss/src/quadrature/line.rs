@@ -7,6 +7,9 @@ use super::{Curve, Sample, Span, Stop};
 
 /// Panels are split until their errors, which are pessimistic, sum to this share of the integral.
 const TOLERANCE: f64 = 1e-10;
+/// The same in a nest of lines over a network. Its points are costly, and it is smooth, so that a sum
+/// is right to about the square of this.
+const NETWORK_TOLERANCE: f64 = 1e-6;
 /// An error below this is lost in underflow.
 const LEAST_ERROR: f64 = 1e-290;
 /// A panel below this share of the line is as good as a point.
@@ -21,6 +24,7 @@ const MOST_DISCOVERIES: usize = 8;
 pub(super) struct Effort {
     first_panels: usize,
     most_splits: usize,
+    tolerance: f64,
     /// How often the distance to an end at 0 is halved. An inner integral must see finer than
     /// the one around it.
     octaves: i32,
@@ -28,10 +32,11 @@ pub(super) struct Effort {
 
 impl Effort {
     /// For one of `axes` nested lines, which spans this `share` of its cell.
-    pub fn new(axes: usize, is_innermost: bool, share: f64) -> Self {
+    pub fn new(axes: usize, is_innermost: bool, share: f64, has_network: bool) -> Self {
         let (panels, most_splits) = [(128.0, 4000), (3.0, 400), (1.0, 200)][axes - 1];
         let first_panels = (panels * share).ceil() as usize;
-        Self { first_panels, most_splits, octaves: if is_innermost { 128 } else { 56 } }
+        let tolerance = if has_network && axes > 1 { NETWORK_TOLERANCE } else { TOLERANCE };
+        Self { first_panels, most_splits, tolerance, octaves: if is_innermost { 128 } else { 56 } }
     }
 
     /// At how many points to look for a change of sign.
@@ -129,7 +134,7 @@ impl Line<'_, '_> {
                     worst = index;
                 }
             }
-            if !value.is_finite() || reducible <= TOLERANCE * value + LEAST_ERROR {
+            if !value.is_finite() || reducible <= self.effort.tolerance * value + LEAST_ERROR {
                 break;
             }
             let Panel { span: (low, high), witnesses, .. } = self.panels.swap_remove(worst);

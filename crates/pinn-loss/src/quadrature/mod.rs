@@ -203,7 +203,7 @@ impl Integrand<'_> {
         let (axis, is_innermost) = (self.axes[level], level + 1 == self.axes.len());
         let length = |(low, high): Span| high - low;
         let share = length(spans[axis]) / length(self.spans[axis]);
-        let effort = line::Effort::new(self.axes.len(), is_innermost, share);
+        let effort = line::Effort::new(self.axes.len(), is_innermost, share, self.has_network());
         let cuts = self.landmarks.along(axis, spans[axis], point, effort.scan_points());
         let mut curve = |positions: &[f64]| {
             let mut rows = Vec::new();

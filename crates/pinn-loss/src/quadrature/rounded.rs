@@ -49,9 +49,13 @@ impl<'a> Rounded<'a> {
         Ok(Self { evaluator, count, measured: None, cost })
     }
 
+    pub fn has_network(&self) -> bool {
+        self.measured.is_some()
+    }
+
     /// Each value and its noise, point by point. A value that is all noise is 0.
     pub fn at(&self, points: &Points) -> Vec<(f64, f64)> {
-        let width = if self.measured.is_some() { self.count } else { 2 * self.count };
+        let width = if self.has_network() { self.count } else { 2 * self.count };
         let values = self.evaluator.values(points);
         let with_noise = |rows: &[f64], index: usize| {
             let (value, noise) = match &self.measured {

@@ -210,7 +210,7 @@ impl Scatter<'_, '_> {
             let mut curve = |positions: &[f64]| {
                 positions.iter().map(|at| self.shell_mean(ridge, &tips, at - 1.0)).collect()
             };
-            let effort = Effort::new(3, false, 1.0);
+            let effort = Effort::new(3, false, 1.0, false);
             estimates.push(line::integral(&mut curve, (1.0, 2.0), vec![1.0, 2.0], effort)?);
         }
         Ok(replicated(&estimates))
