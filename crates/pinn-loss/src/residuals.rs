@@ -6,6 +6,7 @@ use pinn_net::Trial;
 use pinn_problem::{Condition, Problem};
 
 use crate::empirical::mean_square;
+use crate::weights::Shares;
 use crate::{Collocation, LossError, NotFinite};
 
 /// One equation or condition at its points.
@@ -33,10 +34,12 @@ impl Collocation {
         problem: &'a Problem,
         trial: &Trial,
     ) -> Result<Vec<Residuals<'a>>, LossError> {
-        let equations =
-            problem.equations().iter().map(|e| (&e.name, e.residual, None, &self.sets[0]));
+        // Training may temper the weights of some points inside, but the loss is a plain mean.
+        let inside = (self.interior(), &Shares::of_sample(self.interior().len(), "interior")?);
+        let equations = problem.equations().iter().map(|e| (&e.name, e.residual, None, inside));
         let conditions = problem.conditions().iter().zip(&self.sets[1..]);
-        let conditions = conditions.map(|(c, set)| (&c.name, c.residual, Some(c), set));
+        let conditions =
+            conditions.map(|(c, set)| (&c.name, c.residual, Some(c), (&set.0, &set.1)));
         let mut all = Vec::new();
         for (name, residual, condition, (points, shares)) in equations.chain(conditions) {
             let values = finite_values(problem, trial, name, residual, points)?;
