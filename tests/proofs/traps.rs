@@ -177,6 +177,18 @@ fn a_root_that_cancels_still_needs_a_positive_solution() {
 }
 
 #[test]
+fn a_root_that_is_multiplied_by_zero_still_needs_a_positive_solution() {
+    let sinking = problem("u' = 0*sqrt(u) - 1", LINE, &["u(0) = 0.999999"]);
+    assert_no_proof(sinking, "1.000001 - x");
+    for term in
+        ["0*sqrt(u)", "sqrt(u)^0 - 1", "if(x < 2, 0, 1)*sqrt(u)", "0*sqrt(u) + 1e-20/(u + 5)"]
+    {
+        let negative = problem(&format!("-u_xx + {term} = -1e-9"), LINE, ENDS);
+        assert_no_proof(negative, "1e-9");
+    }
+}
+
+#[test]
 fn a_position_that_is_only_near_a_wall() {
     // The condition holds a hundredth of the way along, where this trial function is 1.
     let late = problem("u' = 1e6", "x in (1e9, 1e9 + 1e-4)", &["u(1e9 + 1e-6) = 0"]);

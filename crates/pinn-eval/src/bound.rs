@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::Short;
-use crate::figure::{serialize, serialize_optional};
+use crate::figure::{serialize, serialize_optional, worst};
 
 /// What is proved of the largest error of one field.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -59,7 +59,7 @@ impl FieldBound {
     pub(crate) fn worst_of(fields: &[Self]) -> Option<usize> {
         let badness =
             |field: &Self| if field.upper == 0.0 { 0.0 } else { field.upper / field.allowed };
-        (0..fields.len()).max_by(|&a, &b| badness(&fields[a]).total_cmp(&badness(&fields[b])))
+        worst(0..fields.len(), |&index| badness(&fields[index]))
     }
 
     pub(crate) fn is_met(&self) -> bool {

@@ -12,6 +12,19 @@ pub fn largest(values: impl IntoIterator<Item = f64>) -> f64 {
     values.into_iter().fold(0.0, larger)
 }
 
+/// The largest of `values`, each as a share of its size.
+pub(crate) fn largest_share(values: &[f64], sizes: &[f64]) -> f64 {
+    largest(values.iter().zip(sizes).map(|(value, size)| value / size))
+}
+
+/// The first of `items` whose `badness` is largest in size. NaN is worst of all.
+pub(crate) fn worst<T>(
+    items: impl IntoIterator<Item = T>,
+    badness: impl Fn(&T) -> f64,
+) -> Option<T> {
+    items.into_iter().min_by(|a, b| badness(b).abs().total_cmp(&badness(a).abs()))
+}
+
 /// The root mean square, without overflow or underflow on the way.
 pub fn rms(values: &[f64]) -> f64 {
     let scale = largest(values.iter().copied());

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::bound::Outward;
-use crate::figure::{serialize, serialize_optional};
+use crate::figure::{serialize, serialize_optional, worst};
 use crate::{Bound, Expectation, Fit, Short};
 
 /// The widest name that the table of residuals shows whole.
@@ -90,8 +90,7 @@ pub struct Estimate {
 
 impl Estimate {
     pub(crate) fn of(fields: Vec<FieldEstimate>) -> Option<Self> {
-        let badness = |field: &FieldEstimate| (field.max / field.allowed).abs();
-        let worst = fields.iter().max_by(|a, b| badness(a).total_cmp(&badness(b)))?.clone();
+        let worst = worst(&fields, |field| field.max / field.allowed)?.clone();
         Some(Self { worst, fields })
     }
 }

@@ -24,6 +24,12 @@ pub struct Network {
 }
 
 impl Network {
+    /// The weights of the output layer: a row for each neuron before it, and then the biases.
+    pub fn output_weights_mut(&mut self) -> &mut [f64] {
+        let first = self.weights.len() - self.shape.output_weight_count();
+        &mut self.weights[first..]
+    }
+
     /// The layers as candle's, for [`pinn_symbolic::CandleProgram::rows`].
     pub fn candle_layers(&self, dtype: DType, device: &Device) -> candle_core::Result<Vec<Linear>> {
         self.shape.candle_layers(&Tensor::new(&self.weights[..], device)?.to_dtype(dtype)?)

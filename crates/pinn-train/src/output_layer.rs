@@ -101,7 +101,8 @@ impl OutputLayer {
     }
 
     /// The same, less what rounding in the factors left: those of a good basis lose six digits.
-    pub fn refined(self, objective: &mut Objective<f64>) -> Vec<f64> {
+    /// They come with their loss.
+    pub fn refined(self, objective: &mut Objective<f64>) -> (Vec<f64>, f64) {
         let (mut weights, mut loss) = (self.fitted.clone(), objective.loss(&self.fitted));
         for _ in 0..REFINEMENTS {
             let mut squares = objective.squares();
@@ -117,7 +118,7 @@ impl OutputLayer {
                 _ => break,
             }
         }
-        weights
+        (weights, loss)
     }
 
     /// Multiplies `vector` by the inverse of the Gram matrix with its ridge.

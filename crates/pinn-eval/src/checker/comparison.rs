@@ -1,12 +1,12 @@
 //! The true error, where the problem says what its solution is.
 
 use pinn_expr::Expr;
-use pinn_geometry::Points;
 use pinn_loss::describe_point;
 use pinn_net::Trial;
 use pinn_problem::Reference;
 
-use super::{Checker, Subject};
+use super::Checker;
+use crate::figure::worst;
 use crate::{CheckError, FieldError, TrueError, largest, rms};
 
 /// One field beside what it should be.
@@ -36,20 +36,15 @@ impl Checker<'_> {
             comparisons.extend(self.against_reference(trial, reference, faults)?);
         }
         let overall = largest(comparisons.iter().map(|comparison| comparison.magnitude));
+        let badness = |error: &FieldError| error.max / error.allowed;
         let of_field = |field| {
-            worst(comparisons.iter().filter(|c| c.field == field).map(|c| self.judge(c, overall)))
+            worst(
+                comparisons.iter().filter(|c| c.field == field).map(|c| self.judge(c, overall)),
+                badness,
+            )
         };
         let fields: Vec<_> = (0..self.problem.names().fields.len()).filter_map(of_field).collect();
-        Ok(worst(fields.iter().cloned()).map(|worst| TrueError { worst, fields }))
-    }
-
-    pub(super) fn values(
-        &self,
-        trial: &Trial,
-        points: &Points,
-    ) -> Result<Vec<Vec<f64>>, CheckError> {
-        Subject { graph: self.problem.graph(), trial }
-            .values(self.problem.names().fields.len(), points)
+        Ok(worst(fields.iter().cloned(), badness).map(|worst| TrueError { worst, fields }))
     }
 
     fn against_exact(
@@ -59,8 +54,7 @@ impl Checker<'_> {
         faults: &mut Vec<String>,
     ) -> Result<Vec<Comparison>, CheckError> {
         let (against, points) = ("exact", &self.interior.points);
-        let truths =
-            Subject { graph: self.problem.graph(), trial }.columns(against, exact, points)?;
+        let truths = self.subject(trial).columns(against, exact, points)?;
         let compare = |(field, (values, truth)): (usize, (Vec<f64>, Vec<f64>))| {
             faults.extend(self.fault(trial, against, exact[field], &truth, points));
             let errors = values.iter().zip(&truth).map(|(value, truth)| value - truth).collect();
@@ -110,10 +104,4 @@ impl Checker<'_> {
             allowed: self.allowed(field, first_nonzero(magnitude)),
         }
     }
-}
-
-/// The first that is furthest from its tolerance. NaN is furthest of all.
-fn worst(errors: impl Iterator<Item = FieldError>) -> Option<FieldError> {
-    let badness = |error: &FieldError| (error.max / error.allowed).abs();
-    errors.reduce(|a, b| if badness(&b).total_cmp(&badness(&a)).is_gt() { b } else { a })
 }

@@ -5,6 +5,7 @@
 //! residuals is too fine for either, and acts only where it stands.
 
 use std::cell::LazyCell;
+use std::ops::Range;
 
 use pinn_geometry::Rng;
 use pinn_loss::{CROWDING, Collocation, Focus, LossError, Objective, Programs, Spread};
@@ -14,6 +15,7 @@ use pinn_symbolic::Activation;
 use super::Checker;
 use crate::correction::{Sensitivity, free_layers};
 use crate::features::field_values;
+use crate::figure::largest_share;
 use crate::probes::STREAM;
 use crate::{Correction, Features, largest, rms};
 
@@ -28,10 +30,15 @@ const MOST_TRAINED_SINE_WEIGHTS: usize = 2000;
 /// Evenly spread points for each unknown: alone, and beside as many at large residuals.
 const POINTS_A_WEIGHT: [usize; 2] = [3, 2];
 const CANDIDATES_A_POINT: usize = 16;
-/// Candidates times weights.
+/// Candidates times weights, for the four derivatives that two dimensions take.
 const MOST_CANDIDATE_WORK: usize = 1 << 27;
-/// More waves are not needed once the leftover adds at most this share.
+/// More waves are not needed once the leftover adds at most this share of what was solved for.
 const SMALL_LEFTOVER: f64 = 0.3;
+/// The same for an error outside these multiples of the tolerance, where less depends on it.
+const NEAR_THE_TOLERANCE: Range<f64> = 0.15..30.0;
+const ROUGH_LEFTOVER: f64 = 1.0;
+/// The same far above the tolerance in many dimensions, where more waves hardly lessen the leftover.
+const VAST_LEFTOVER: f64 = 5.0;
 /// If more than this share of the loss is left, what was solved for may be only sampling noise.
 const UNRESOLVED: f64 = 0.5;
 /// Least squares shrinks what it cannot quite represent, the more so the more the problem amplifies
@@ -96,8 +103,7 @@ impl Checker<'_> {
                 .map(|field| largest(values.iter().skip(field).step_by(fields).copied()))
                 .collect();
 
-            let small = SMALL_LEFTOVER
-                * largest(solved.iter().zip(&scales.sizes).map(|(error, size)| error / size));
+            let small = self.small_leftover(largest_share(&solved, &scales.sizes));
             let is_resolved = correction.after.iter().sum::<f64>()
                 <= UNRESOLVED * correction.before.iter().sum::<f64>();
             let mut leftover = self.leftover(&correction, &features, sampled_max, None);
@@ -125,6 +131,19 @@ impl Checker<'_> {
             }
         }
         Ok(None)
+    }
+
+    /// The leftover that needs no more waves, beside an error that was `solved` for. Both are shares
+    /// of the fields' sizes.
+    fn small_leftover(&self, solved: f64) -> f64 {
+        let multiple = solved / self.corrector.scales().relative(self.problem.tolerance());
+        let is_vast = self.problem.domain().dimension() > MOST_MEASURED_AXES;
+        solved
+            * match NEAR_THE_TOLERANCE.contains(&multiple) {
+                true => SMALL_LEFTOVER,
+                false if is_vast && multiple > 1.0 => VAST_LEFTOVER,
+                false => ROUGH_LEFTOVER,
+            }
     }
 
     /// By field, the largest error in an initial-value problem on a line.
@@ -193,7 +212,8 @@ impl Checker<'_> {
         let Some((network, programs)) = own else {
             return Spread { crowding: CROWDING, ..spread }.draw(self.problem, rng);
         };
-        let affordable = MOST_CANDIDATE_WORK / (network.weights.len() * interior);
+        let work = network.weights.len() * ((network.form.dimension + 2) / 4).max(1);
+        let affordable = MOST_CANDIDATE_WORK / (work * interior);
         let candidates =
             spread.denser(affordable.clamp(2, CANDIDATES_A_POINT)).draw(self.problem, rng)?;
         let mut objective =

@@ -24,8 +24,10 @@ const SEEKING: f64 = 0.4;
 const CORRECTING: f64 = 0.7;
 const CERTIFYING: f64 = 0.7;
 const BOUNDING: f64 = 0.9;
-/// The effort for each second of the budget: on what a bound rests on, and on other residuals.
+/// The effort for each second of the budget: on what a bound rests on, on the residuals of one that
+/// is too large to prove the tolerance, and on other residuals.
 const EFFORT: f64 = 2.0;
+const HOPELESS_EFFORT: f64 = 0.5;
 const IDLE_EFFORT: f64 = 0.25;
 /// How near to the truth certified residuals are. A rival's bound is the smaller part of the
 /// whole, so its residuals need only be known roughly, and not below this share of its distance.
@@ -49,6 +51,33 @@ struct Proved {
     is_corrected: bool,
 }
 
+impl Proved {
+    fn new(
+        fields: Vec<Enclosed>,
+        argument: &Argument,
+        is_corrected: bool,
+    ) -> Result<Self, Refusal> {
+        match fields.iter().all(|field| field.error.is_defined()) {
+            true => Ok(Self { fields, argument: argument.clone(), is_corrected }),
+            false => Err("the trial function may be undefined somewhere".into()),
+        }
+    }
+
+    /// Whether another argument would add little: this one meets the tolerance, or is sharp.
+    fn settles(&self, estimated: &Estimated) -> bool {
+        let errors = || self.fields.iter().map(|field| field.error);
+        estimated.allows(ROOM, errors().map(Interval::upper))
+            || errors().all(|error| error.upper() <= 2.0 * error.lower())
+    }
+}
+
+impl Estimated {
+    /// Whether these `errors`, by field, are within a `share` of what the tolerance allows.
+    fn allows(&self, share: f64, errors: impl IntoIterator<Item = f64>) -> bool {
+        errors.into_iter().zip(&self.allowed).all(|(error, allowed)| error <= share * allowed)
+    }
+}
+
 /// The budget of one check.
 struct Clock {
     seconds: f64,
@@ -63,6 +92,11 @@ impl Clock {
         let end =
             Duration::try_from_secs_f64(seconds).ok().and_then(|d| Instant::now().checked_add(d));
         Self { seconds, end, has_cut: Cell::new(false) }
+    }
+
+    /// For certified residuals, with this much `effort` for each second.
+    fn goal(&self, effort: f64) -> Goal {
+        Goal::within(RESIDUAL_GAP, effort * self.seconds)
     }
 
     /// When this share of the remaining time will have passed.
@@ -96,42 +130,33 @@ impl Checker<'_> {
         let Prospect { own, rival } = clock.within(SEEKING, |deadline| {
             self.prospect(trial, estimated, Effort::Until(deadline, clock.seconds))
         })?;
-        let full = Goal::within(RESIDUAL_GAP, EFFORT * clock.seconds);
         let correct = |(rival, argument): &(Rival, Argument)| {
-            let goal =
-                Goal { relative_gap: RIVAL_GAP, enough: NEGLIGIBLE * rival.distances[0], ..full };
-            self.proved(trial, (&rival.trial, argument), None, goal, (&clock, CORRECTING))
+            self.through_rival(trial, rival, argument, &clock)
+        };
+        let promises = |share: f64| {
+            own.as_ref().is_ok_and(|own| {
+                estimated.allows(share, self.sampled_bounds(own, &estimated.sampled_max))
+            })
         };
         // Whichever can settle the verdict goes first, so that the other cannot use up its time.
-        let promise = |own: &Argument| self.sampled_bounds(own, &estimated.sampled_max);
-        let suffices =
-            |bounds: Vec<f64>| bounds.iter().zip(&estimated.allowed).all(|(b, a)| *b <= ROOM * a);
-        let (sooner, later) = match own.as_ref().is_ok_and(|own| suffices(promise(own))) {
-            true => (None, rival.as_ref()),
-            false => (rival.as_ref(), None),
-        };
+        let (sooner, later) =
+            if promises(ROOM) { (None, rival.as_ref()) } else { (rival.as_ref(), None) };
         let corrected = sooner.map(correct);
-        let is_settled = corrected.iter().flatten().any(|proved| {
-            let errors = || proved.fields.iter().map(|field| field.error);
-            suffices(errors().map(Interval::upper).collect())
-                || errors().all(|e| e.upper() <= 2.0 * e.lower())
-        });
+        let is_settled = corrected.iter().flatten().any(|proved| proved.settles(estimated));
         let needed = own.as_ref().ok().filter(|_| !is_settled);
 
         let dimension = self.problem.domain().dimension();
-        let goal = match needed {
-            Some(_) if dimension <= MOST_AXES => full,
-            _ => Goal { effort: IDLE_EFFORT * clock.seconds, ..full },
+        let (goal, certifying) = match needed.is_some() && dimension <= MOST_AXES {
+            true if promises(1.0) => (clock.goal(EFFORT), clock.goal(EFFORT)),
+            true => (clock.goal(EFFORT), clock.goal(HOPELESS_EFFORT)),
+            false => (clock.goal(IDLE_EFFORT), clock.goal(IDLE_EFFORT)),
         };
         let residuals = clock.within(needed.map_or(1.0, |_| CERTIFYING), |deadline| {
             let mut certifier = Certifier::new(self.problem.graph(), dimension, deadline);
             let fields = certifier.function(trial);
-            certified_maxima(&mut certifier, self.problem, &fields, |_| goal)
+            certified_maxima(&mut certifier, self.problem, &fields, |_| certifying)
         });
-        let plain = needed.map(|own| {
-            let goal = Goal { enough: 0.0, ..goal };
-            self.proved(trial, (trial, own), Some(&residuals), goal, (&clock, BOUNDING))
-        });
+        let plain = needed.map(|own| self.directly(trial, own, &residuals, goal, &clock));
 
         let attempts: Vec<_> =
             plain.into_iter().chain(corrected).chain(later.map(correct)).collect();
@@ -145,31 +170,43 @@ impl Checker<'_> {
         Ok(Proof { residuals, bound, refusal, timed_out: clock.has_cut.get() })
     }
 
-    /// Bounds the error of `subject`, which is `trial` or a rival, and from that the error of
-    /// `trial`. `certified` are the subject's residuals, if they are known.
-    fn proved(
+    /// Bounds the error of `trial` by its own `argument` and its `certified` residuals.
+    fn directly(
         &self,
         trial: &Trial,
-        (subject, argument): (&Trial, &Argument),
-        certified: Option<&[Supremum]>,
+        argument: &Argument,
+        certified: &[Supremum],
         goal: Goal,
-        (clock, share): (&Clock, f64),
+        clock: &Clock,
     ) -> Result<Proved, Refusal> {
-        let prover = self.prover()?.0;
-        let bounds = clock.within(share, |deadline| {
-            prover.bound(&mut prover.case(subject, deadline), argument, certified, goal)
+        let (prover, goal) = (self.prover()?.0, Goal { enough: 0.0, ..goal });
+        let bounds = clock.within(BOUNDING, |deadline| {
+            prover.bound(&mut prover.case(trial, deadline), argument, Some(certified), goal)
         })?;
-        let fields = clock.within(share, |deadline| {
-            prover.enclose(&mut prover.case(subject, deadline), &bounds, trial, goal.effort)
+        let fields = clock.within(BOUNDING, |deadline| {
+            prover.enclose(&mut prover.case(trial, deadline), &bounds, None, goal.effort)
         });
-        match fields.iter().all(|field| field.error.is_defined()) {
-            true => Ok(Proved {
-                fields,
-                argument: argument.clone(),
-                is_corrected: !std::ptr::eq(subject, trial),
-            }),
-            false => Err("the trial function may be undefined somewhere".into()),
-        }
+        Proved::new(fields, argument, false)
+    }
+
+    /// Bounds the error of `rival` by its `argument`, and from that the error of `trial`.
+    fn through_rival(
+        &self,
+        trial: &Trial,
+        rival: &Rival,
+        argument: &Argument,
+        clock: &Clock,
+    ) -> Result<Proved, Refusal> {
+        let (prover, enough) = (self.prover()?.0, NEGLIGIBLE * rival.distances[0]);
+        let goal = Goal { relative_gap: RIVAL_GAP, enough, ..clock.goal(EFFORT) };
+        let bounds = clock.within(CORRECTING, |deadline| {
+            prover.bound(&mut prover.case(&rival.trial, deadline), argument, None, goal)
+        })?;
+        let fields = clock.within(CORRECTING, |deadline| {
+            let other = Some((trial, &rival.distances[..]));
+            prover.enclose(&mut prover.case(&rival.trial, deadline), &bounds, other, goal.effort)
+        });
+        Proved::new(fields, argument, true)
     }
 
     /// The best of what was `proved`. `argument` gives the figures that rest on samples. It is widened

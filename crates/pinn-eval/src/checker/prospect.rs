@@ -5,8 +5,9 @@ use pinn_net::Trial;
 
 use super::rival::{Effort, Quest, ROOM, Rival};
 use super::{Checker, Estimated};
+use crate::CheckError;
+use crate::figure::largest_share;
 use crate::proof::{Argument, Refusal};
-use crate::{CheckError, largest};
 
 /// A plain bound within this factor of the estimate leaves little for a rival to gain.
 const NEARLY_SHARP: f64 = 3.0;
@@ -34,14 +35,7 @@ impl Checker<'_> {
         estimated: &Estimated,
     ) -> Result<Option<f64>, CheckError> {
         let prospect = self.prospect(trial, estimated, Effort::Brief)?;
-        let gap = |bounds: Vec<f64>| {
-            largest(
-                bounds
-                    .iter()
-                    .zip(&estimated.allowed)
-                    .map(|(bound, allowed)| bound / (ROOM * allowed)),
-            )
-        };
+        let gap = |bounds: Vec<f64>| largest_share(&bounds, &estimated.allowed) / ROOM;
         let own =
             prospect.own.iter().map(|own| gap(self.sampled_bounds(own, &estimated.sampled_max)));
         let through_rival = prospect.rival.iter().map(|(rival, argument)| {
@@ -83,8 +77,7 @@ impl Checker<'_> {
         let (sizes, dimension) =
             (&self.corrector.scales().sizes, self.problem.domain().dimension());
         let own = prover.argue(&mut prover.case(trial, deadline), &estimated.sampled_max, sizes);
-        let share =
-            |errors: &[f64]| largest(errors.iter().zip(sizes).map(|(error, size)| error / size));
+        let share = |errors: &[f64]| largest_share(errors, sizes);
         let errors = estimated.estimate.iter().flat_map(|estimate| &estimate.fields);
         let error = share(&errors.map(|field| field.max).collect::<Vec<_>>());
         let may_gain = own.as_ref().map_or(!self.corrector.is_linear(), |own| {
@@ -127,7 +120,7 @@ impl Checker<'_> {
             return natural.iter().map(|natural| UNKNOWN_GAIN * natural).collect();
         };
         let sizes = &self.corrector.scales().sizes;
-        let share = largest(inequality.shares.iter().zip(sizes).map(|(share, size)| share / size));
+        let share = largest_share(&inequality.shares, sizes);
         // A jump across joined faces is in no term: it acts through the equation's residual.
         let of_jump = share * inequality.factor(0) / natural[0];
         let of_row = |(row, natural): (usize, &f64)| {

@@ -1,10 +1,12 @@
 //! The size of every residual, where it was trained and where it was not.
 
-use pinn_expr::Expr;
+use pinn_expr::{Derivative, Expr};
 use pinn_geometry::Points;
-use pinn_loss::{Collocation, describe_point};
+use pinn_loss::{Collocation, NotFinite, describe_point};
+use pinn_net::Trial;
 
 use super::{Checker, Subject};
+use crate::probes::GRID_POINTS;
 use crate::{CheckError, Estimated, Residual, Short, Supremum, largest, rms};
 
 /// Samples that fall short of a residual's peak by this factor have not seen it at all.
@@ -107,6 +109,45 @@ impl Checker<'_> {
             rows[row].0,
             Short(peak.lower),
             describe_point(self.problem.names(), peak.at.as_ref()?),
+        ))
+    }
+
+    /// Why the `values` of `expr` at `points` are not all finite, if they are not.
+    pub(super) fn fault(
+        &self,
+        trial: &Trial,
+        name: &str,
+        expr: Expr,
+        values: &[f64],
+        points: &Points,
+    ) -> Option<String> {
+        let index = values.iter().position(|value| !value.is_finite())?;
+        Some(
+            NotFinite::trace(self.problem, trial, name, expr, &points.slice(index..index + 1))
+                .to_string(),
+        )
+    }
+
+    /// A step between two grid points that their derivatives cannot explain. A residual may hide there.
+    pub(super) fn unresolved(&self, subject: Subject) -> Option<String> {
+        let jet: Vec<_> =
+            (0..=2).filter_map(|order| Some((0, Derivative::along(vec![0; order])?))).collect();
+        let jet = (self.problem.domain().dimension() == 1)
+            .then(|| subject.fields(&jet, &self.interior.points).ok())??;
+        let [value, slope, bend] = &jet[..] else { return None };
+        let x = self.interior.points.coordinates();
+        let (rounding, most_bend) =
+            (1e-12 * largest(value.iter().copied()), largest(bend.iter().copied()));
+        let jump = (x.len() - GRID_POINTS[0]..x.len() - 1).find(|&i| {
+            let step = x[i + 1] - x[i];
+            let unexplained = value[i + 1] - value[i] - step * slope[i].midpoint(slope[i + 1]);
+            let turn = step * (slope[i + 1] - slope[i]);
+            unexplained.abs().max(turn.abs()) > 2.0 * step * step * most_bend + rounding
+        })?;
+        Some(format!(
+            "the trial function changes abruptly between the checked points near {}, so its sampled residual \
+             means nothing",
+            describe_point(self.problem.names(), &x[jump..=jump]),
         ))
     }
 }

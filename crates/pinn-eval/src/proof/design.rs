@@ -74,8 +74,7 @@ impl Design {
 /// `waves` with the weights of each output replaced.
 pub(crate) fn with_outputs(waves: &Network, outputs: &[Vec<f64>]) -> Network {
     let mut network = waves.clone();
-    let first = network.weights.len() - network.shape.output_weight_count();
-    for (index, weight) in network.weights[first..].iter_mut().enumerate() {
+    for (index, weight) in network.output_weights_mut().iter_mut().enumerate() {
         *weight = outputs[index % outputs.len()][index / outputs.len()];
     }
     network

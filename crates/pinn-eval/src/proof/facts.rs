@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 
-use pinn_expr::{Derivative, Expr, Function, Graph, Node, Op, Polynomial, Tape, Variable};
-use pinn_geometry::Chart;
+use pinn_expr::{
+    Derivative, DifferentiateError, Expr, Function, Graph, Node, Op, Polynomial, Tape, Variable,
+};
+use pinn_geometry::{Chart, Face};
 use pinn_interval::Interval;
 use pinn_problem::Problem;
 
@@ -41,11 +43,22 @@ impl Facts {
     /// The constant that `expr` is wherever it is defined, if it is one, and otherwise `expr`.
     /// One that some value of a field may leave undefined stays, so that a tube must avoid that value.
     pub fn reduced(&mut self, expr: Expr) -> Expr {
-        if restricts_field(self.graph(), expr) {
+        let graph = &self.certifier.graph;
+        if graph.walk(&[expr]).into_iter().any(|part| restricts_field(graph, part)) {
             return expr;
         }
         let normal = Polynomial::of(self.graph(), expr).map(|form| form.to_expr(self.graph()));
         normal.filter(|&normal| self.graph().constant_value(normal).is_some()).unwrap_or(expr)
+    }
+
+    /// The partial derivative of `expr` in a field or one of its derivatives, [reduced](Self::reduced).
+    /// It is undefined wherever that `variable` leaves `expr` so, even in a term such as `0*sqrt(u)`.
+    pub fn slope(&mut self, expr: Expr, variable: Variable) -> Result<Expr, DifferentiateError> {
+        let graph = self.graph();
+        let (partial, guard) =
+            (graph.partials(&[expr], variable)?[0], guard(graph, expr, variable));
+        let slope = graph.add(partial, guard);
+        Ok(self.reduced(slope))
     }
 
     /// The value of `expr`, which is undefined unless that is a constant.
@@ -102,6 +115,13 @@ impl Facts {
     pub fn vanishes(&mut self, expr: Expr, set: &[Chart]) -> bool {
         self.reduced(expr) == Expr::ZERO
             || set.iter().all(|chart| self.constant_on(expr, chart) == Some(Interval::ZERO))
+    }
+
+    /// Whether all of `set` lies in `face` exactly, and not only up to rounding.
+    pub fn lies_in(&mut self, set: &[Chart], Face { axis, end }: Face) -> bool {
+        let (x, at) = (self.graph().coordinate(axis), end.of(self.bounds[axis]));
+        let distance = self.graph().sub(x, at);
+        self.vanishes(distance, set)
     }
 
     /// The value of a formula of the position and the normal, if it has just one on `chart`.
@@ -161,15 +181,37 @@ impl Facts {
     }
 }
 
-/// Whether `expr` takes a root, a logarithm or the like of something that holds a field, or divides
-/// by it.
-fn restricts_field(graph: &Graph, expr: Expr) -> bool {
-    graph.walk(&[expr]).into_iter().any(|part| match *graph.node(part) {
+/// Whether `part` is a root, a logarithm or the like of something that holds a field, or divides by it.
+fn restricts_field(graph: &Graph, part: Expr) -> bool {
+    match *graph.node(part) {
         Node::Apply(Op::Div, [_, base, ..]) | Node::Apply(Op::PowInt(..0), [base, ..]) => {
             graph.has_field(base) && !graph.is_nonzero(base)
         }
         Node::Apply(Op::Pow, _) => graph.has_field(part),
         Node::Apply(Op::Call(function), _) => !function.is_total() && graph.has_field(part),
         _ => false,
-    })
+    }
+}
+
+/// 0, but undefined where a part of `expr` is that holds `variable` and restricts a field.
+fn guard(graph: &mut Graph, expr: Expr, variable: Variable) -> Expr {
+    // Only for the parts that hold the variable.
+    let mut guards = HashMap::from([(graph.variable(variable), Expr::ZERO)]);
+    for part in graph.walk(&[expr]) {
+        let Node::Apply(op, operands) = *graph.node(part) else { continue };
+        let inner: Vec<_> = operands[..op.arity()].iter().map(|e| guards.get(e).copied()).collect();
+        let guard = match inner[..] {
+            _ if inner.iter().all(Option::is_none) => continue,
+            _ if restricts_field(graph, part) => graph.mul(Expr::ZERO, part),
+            [.., then, otherwise] if op.is_branch() => {
+                match [then, otherwise].map(|guard| guard.unwrap_or(Expr::ZERO)) {
+                    [Expr::ZERO, Expr::ZERO] => Expr::ZERO,
+                    [c, d] => graph.apply(op, &[operands[0], operands[1], c, d]),
+                }
+            }
+            _ => graph.sum(inner.into_iter().flatten()),
+        };
+        guards.insert(part, guard);
+    }
+    guards.get(&expr).copied().unwrap_or(Expr::ZERO)
 }

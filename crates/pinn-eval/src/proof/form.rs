@@ -62,9 +62,7 @@ impl Operator {
         let mut coefficients = BTreeMap::new();
         for variable in facts.graph().variables(&[residual]) {
             let Variable::Field(_, derivative) = variable else { continue };
-            let partial =
-                facts.graph().partials(&[residual], variable).map_err(|e| e.to_string())?;
-            let coefficient = facts.reduced(partial[0]);
+            let coefficient = facts.slope(residual, variable).map_err(|e| e.to_string())?;
             coefficients.extend((coefficient != Expr::ZERO).then_some((derivative, coefficient)));
         }
         Ok(Self { row, coefficients })
@@ -155,11 +153,13 @@ impl Form {
         }
         let mut sides = Vec::new();
         for region in covered.regions {
-            if region.holders.is_empty() && region.face.is_some_and(|face| is_periodic[face.axis]) {
+            let charts = region.place.charts(facts.graph());
+            let joined =
+                region.face.filter(|face| is_periodic[face.axis] && region.holders.is_empty());
+            if joined.is_some_and(|face| facts.lies_in(&charts, face)) {
                 continue;
             }
             let conditions = region.holders.iter().map(|&i| operators[1 + i].clone()).collect();
-            let charts = region.place.charts(facts.graph());
             sides.push(Side { face: region.face, place: region.place, charts, conditions });
         }
         let length = |&(low, high): &(Expr, Expr)| facts.enclose(high) - facts.enclose(low);

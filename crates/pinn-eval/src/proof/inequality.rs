@@ -15,6 +15,12 @@ impl Term {
     pub fn new(row: usize, factor: Interval) -> Self {
         Self { row, factor: factor.magnitude() }
     }
+
+    /// The sum of `terms`, given the `sizes` of the rows.
+    pub fn sum(terms: &[Self], sizes: &[f64]) -> Interval {
+        let value = |term: &Self| Interval::point(term.factor) * Interval::point(sizes[term.row]);
+        terms.iter().map(value).fold(Interval::ZERO, |sum, value| sum + value)
+    }
 }
 
 /// `|error of field k| <= shares[k] * (sum of `always` + the largest sum among `alternatives`)`.
@@ -43,11 +49,7 @@ impl Inequality {
 
     /// By field, the bound that these bounds on the rows give. NaN or infinity gives infinity.
     pub fn bounds(&self, sizes: &[f64]) -> Vec<f64> {
-        let sum = |terms: &[Term]| {
-            let term =
-                |term: &Term| Interval::point(term.factor) * Interval::point(sizes[term.row]);
-            terms.iter().map(term).fold(Interval::ZERO, |sum, term| sum + term)
-        };
+        let sum = |terms: &[Term]| Term::sum(terms, sizes);
         let worst =
             self.alternatives.iter().map(|terms| sum(terms)).fold(Interval::ZERO, Interval::max);
         let total = sum(&self.always) + worst;

@@ -21,6 +21,7 @@ use case::Case;
 pub(crate) use design::{Design, with_outputs};
 use facts::Facts;
 pub(crate) use inequality::Inequality;
+use pinn_expr::Expr;
 use pinn_geometry::Chart;
 use pinn_interval::Interval;
 use pinn_net::Trial;
@@ -41,6 +42,8 @@ const LOOSE: f64 = 0.1;
 /// How near to the truth certified residuals are, and the distances and sizes of functions.
 pub(crate) const RESIDUAL_GAP: f64 = 0.03;
 const VALUE_GAP: f64 = 0.01;
+/// A distance need not be known better than to this share of the bound that is added to it.
+const DISTANCE_SLACK: f64 = 0.1;
 
 /// The rules that apply to one problem.
 #[derive(Debug)]
@@ -169,7 +172,9 @@ impl Prover {
         if !argument.inequality.admits(&bounds) {
             bounds.fill(f64::INFINITY);
         }
-        if let Some(sharper) = self.rules[argument.rule].sharpen(case, &sizes, goal) {
+        if let Some(sharper) =
+            self.rules[argument.rule].sharpen(case, &argument.inequality, &sizes, goal)
+        {
             bounds.iter_mut().zip(sharper).for_each(|(bound, sharper)| *bound = bound.min(sharper));
         }
         let with_lift = |((&plain, lifted), bound): ((_, _), f64)| {
@@ -191,28 +196,30 @@ impl Prover {
         }
     }
 
-    /// What follows for `trial` if the function of `case`, which may be the same, errs by at most
-    /// `bounds`.
+    /// What follows if the function of `case` errs by at most `bounds`: for itself, or else for an
+    /// `other` function. That comes with its sampled distances, which only say how closely to look.
     pub fn enclose(
         &self,
         case: &mut Case,
         bounds: &[f64],
-        trial: &Trial,
+        other: Option<(&Trial, &[f64])>,
         effort: f64,
     ) -> Vec<Enclosed> {
-        let is_same = std::ptr::eq(case.trial, trial);
-        let (fields, goal) =
-            (case.facts.certifier.function(trial), Goal::within(VALUE_GAP, effort));
-        let of_field = |((&known, field), &bound): ((_, _), &f64)| {
-            let difference = case.facts.graph().sub(field, known);
+        let (facts, goal) = (&mut case.facts, Goal::within(VALUE_GAP, effort));
+        let other = other.map(|(trial, distances)| (facts.certifier.function(trial), distances));
+        let of_field = |(index, (&known, &bound)): (usize, (&Expr, &f64))| {
+            let difference = other
+                .as_ref()
+                .map(|(fields, sampled)| (facts.graph().sub(fields[index], known), sampled[index]));
             let size = |expr, goal| {
-                let size = case.facts.certifier.magnitude(expr, &self.inside, goal);
+                let size = facts.certifier.magnitude(expr, &self.inside, goal);
                 Interval::new(size.lower, size.upper)
             };
-            let distance = match is_same {
-                true => Interval::ZERO,
-                false => size(difference, Goal { enough: VALUE_GAP * bound, ..goal }),
-            };
+            let distance = difference.map_or(Interval::ZERO, |(difference, sampled)| {
+                let enough = DISTANCE_SLACK * bound;
+                let relative_gap = VALUE_GAP.max(enough / sampled.max(enough));
+                size(difference, Goal { enough, relative_gap, ..goal })
+            });
             let (magnitude, slack) =
                 (size(known, Goal { enough: bound, ..goal }), Interval::new(-bound, bound));
             let [error, magnitude] =
@@ -220,7 +227,7 @@ impl Prover {
             // A function without a value may still have derivatives, as log(-1 - x^2) does.
             Enclosed { error: if magnitude.is_defined() { error } else { magnitude }, magnitude }
         };
-        case.plain.clone().iter().zip(fields).zip(bounds).map(of_field).collect()
+        case.plain.iter().zip(bounds).enumerate().map(of_field).collect()
     }
 }
 

@@ -60,6 +60,7 @@ fn with_infinite_ends(op: Op, operands: &[(f64, f64)]) -> Span {
         (Op::PowInt(n @ 0..), _) if n % 2 == 0 => Some(positive),
         (Op::Call(Exp | Abs | Cosh), _) => Some(positive),
         (Op::PowInt(0..) | Op::Call(Sinh), _) => EVERYTHING,
+        (Op::Call(Log), &[a]) if a.0 > 0.0 => EVERYTHING,
         (Op::Call(Sin | Cos | Tanh | Sech | Erf), _) => Some((-1.0, 1.0)),
         (Op::IfLess | Op::IfLessOrEqual, &[_, _, c, d]) => Some(hull(c, d)),
         _ => None,

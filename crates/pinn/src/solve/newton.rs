@@ -59,11 +59,8 @@ impl Newton<'_> {
                 break;
             }
             let before = self.weights.clone();
-            self.objective.weigh_data((weight / EASING).max(floor).max(if is_probe {
-                0.0
-            } else {
-                wanted
-            }));
+            let least = if is_probe { floor } else { floor.max(wanted) };
+            self.objective.weigh_data((weight / EASING).max(least));
             self.descend(job)?;
             if is_probe && self.misfit().model > misfit.model / 3.0 {
                 self.weights = before;
@@ -114,10 +111,8 @@ impl Newton<'_> {
     fn step(&mut self, job: &mut Job, loss: f64) -> Option<(f64, Vec<f64>, bool)> {
         let target = self.full_step(job, &self.weights.clone())?;
         let mut ahead = target.clone();
-        for bold in
-            (0..=if job.plan.problem.is_inverse() && !self.is_linear { BOLD_STEPS } else { 0 })
-                .rev()
-        {
+        let may_be_bold = job.plan.problem.is_inverse() && !self.is_linear;
+        for bold in (0..=if may_be_bold { BOLD_STEPS } else { 0 }).rev() {
             let new_loss = self.objective.loss(&ahead);
             if new_loss < loss {
                 return Some((new_loss, ahead, true));

@@ -62,8 +62,7 @@ impl Found {
 /// The weights that give the same fields with other offsets and sizes.
 fn in_units(network: &Network, from: &Scales, to: &Scales) -> Network {
     let (mut network, fields) = (network.clone(), from.sizes.len());
-    let first = network.weights.len() - network.shape.output_weight_count();
-    for (index, weight) in network.weights[first..].iter_mut().enumerate() {
+    for (index, weight) in network.output_weights_mut().iter_mut().enumerate() {
         *weight *= from.sizes[index % fields] / to.sizes[index % fields];
     }
     for (field, bias) in start::biases(&mut network).iter_mut().enumerate() {
@@ -76,8 +75,9 @@ fn in_units(network: &Network, from: &Scales, to: &Scales) -> Network {
 pub fn search(job: &mut Job) -> Result<Option<Found>, Error> {
     let (plan, mut rng) = (job.plan, Rng::new(job.seed, SEARCH_STREAM));
     let (fields, mut best) = (plan.scales.sizes.len(), None::<Found>);
-    let rungs = RUNGS[usize::from(plan.form.dimension > 1)].iter().enumerate();
-    for (_, &count) in rungs.filter(|&(rung, count)| rung == 0 || count * fields <= MOST_WEIGHTS) {
+    let rungs = RUNGS[usize::from(plan.form.dimension > 1)];
+    for &count in rungs.iter().filter(|&&count| count == rungs[0] || count * fields <= MOST_WEIGHTS)
+    {
         let layer =
             waves::added(job, &plan.bases[0], None, &plan.scales.wave_numbers, 0..count, &mut rng)?;
         let points = plan.bases[0]

@@ -136,8 +136,7 @@ pub fn recover(
         return;
     }
     let mut flat = network.clone();
-    let first = flat.weights.len() - flat.shape.output_weight_count();
-    flat.weights[first..].iter_mut().for_each(|weight| *weight *= 1e-3);
+    flat.output_weights_mut().iter_mut().for_each(|weight| *weight *= 1e-3);
     for mut start in through_data(plan, network, points, SMOOTHING).into_iter().chain([flat]) {
         if lift(&mut start, &mut is_usable) {
             *network = start;

@@ -38,6 +38,7 @@ const LEAST_GAIN: f64 = 3.0;
 const FOCI_STAGES: f64 = 5.0;
 /// A stage gains this much only if the solution is smooth inside the holes too.
 const SMOOTH_GAIN: f64 = 8.0;
+/// Above this root loss, the waves have not begun to converge.
 pub const UNRESOLVED_LOSS: f64 = 0.03;
 /// A linear problem is not waited for beyond this many output weights.
 const MOST_UNRESOLVED_WEIGHTS: usize = 1700;
@@ -100,17 +101,15 @@ fn climb(
     is_patient: &dyn Fn() -> bool,
 ) -> Result<Ending, Error> {
     let (plan, is_linear) = (job.plan, is_linear(job)?);
-    let kind = usize::from(plan.form.dimension > 1);
+    let least = FIRST_WAVES[usize::from(plan.form.dimension > 1)].max(basis.least_waves());
     let programs = Programs::fitting(&plan.problem, &basis.form, &plan.scales)?;
-    let (mut rng, fields) = (Rng::new(job.seed, WAVE_STREAM), plan.form.outputs.len());
+    let mut rng = Rng::new(job.seed, WAVE_STREAM);
     let (mut last, mut goal): (Option<Candidate>, _) = (None, job.aim());
     // The constants follow what is left of the residuals more than the fields do.
     if !plan.problem.fit().is_empty() && !plan.problem.data().is_empty() {
         goal /= WORTH_A_LOOK;
     }
-    // Plain waves creep toward a solution around holes, which the next basis reaches quickly.
-    let (has_foci, mut roots) = (basis.has_foci(), Vec::new());
-    let has_holes = !has_foci && plan.bases.get(1).is_some_and(|next| !next.has_corners());
+    let mut pace = Pace::new(plan, basis, is_linear);
     let mut data_weight = first.map_or(1.0, |first| first.data_weight);
     let mut first = match first {
         Some(first) => Some(first.in_form_of(plan)),
@@ -122,13 +121,10 @@ fn climb(
         }
         None => None,
     };
-    for count in
-        counts(plan, first.as_ref().map_or(FIRST_WAVES[kind].max(basis.least_waves()), width))
-    {
-        let last_loss = last.as_ref().map_or(f64::INFINITY, |last| last.loss);
+    for count in counts(plan, first.as_ref().map_or(least, width)) {
         let network = match (&last, first.take()) {
-            (Some(Candidate { network: base, .. }), _) => {
-                let guide = (last_loss.sqrt() < UNRESOLVED_LOSS).then_some(base);
+            (Some(Candidate { network: base, loss, .. }), _) => {
+                let guide = (loss.sqrt() < UNRESOLVED_LOSS).then_some(base);
                 base.joined(&added(job, basis, guide, expected, width(base)..count, &mut rng)?)?
             }
             (None, Some(first)) => first,
@@ -152,31 +148,64 @@ fn climb(
             }
             goal = root / estimated.shortfall.clamp(1.0, 1e3);
         }
-        roots.push(root);
-        let may_resolve = is_linear
-            && !has_holes
-            && root > UNRESOLVED_LOSS
-            && 3 * count * fields <= 2 * MOST_UNRESOLVED_WEIGHTS
-            && count >= COSTLY_WAVES[kind]
-            && is_patient();
+        pace.roots.push(root);
         last = Some(stage);
-        // Spectral convergence speeds up, so twice the last gain is allowed for each stage to come.
-        let gain = last_loss.sqrt() / root;
-        let is_creeping = has_holes && gain < SMOOTH_GAIN;
-        let stages_left = if is_creeping { 1.0 } else { (counts(plan, count).count() - 1) as f64 };
-        let is_hopeless = match (has_foci, &roots[..]) {
-            // With foci the gain is uneven, and does not grow.
-            (true, &[.., earlier, _, _]) => {
-                root / (earlier / root).powf(stages_left.min(FOCI_STAGES) / 2.0) > goal
-            }
-            (true, _) => false,
-            _ => gain < LEAST_GAIN || root / (2.0 * gain).powf(stages_left) > WORTH_A_LOOK * goal,
-        };
-        if count >= COSTLY_WAVES[kind] && is_hopeless && !may_resolve {
+        if pace.is_hopeless(count, goal, is_patient) {
             break;
         }
     }
     Ok((last, None))
+}
+
+/// How the loss falls from stage to stage in one basis.
+struct Pace<'a> {
+    plan: &'a Plan,
+    is_linear: bool,
+    has_foci: bool,
+    /// Plain waves creep toward a solution around holes, which the next basis reaches quickly.
+    has_holes: bool,
+    /// The root loss of each stage so far.
+    roots: Vec<f64>,
+}
+
+impl<'a> Pace<'a> {
+    fn new(plan: &'a Plan, basis: &Basis, is_linear: bool) -> Self {
+        let has_foci = basis.has_foci();
+        let has_holes = !has_foci && plan.bases.get(1).is_some_and(|next| !next.has_corners());
+        Self { plan, is_linear, has_foci, has_holes, roots: Vec::new() }
+    }
+
+    /// Whether the stages after that of `count` waves are too unlikely to reach the `goal`.
+    fn is_hopeless(&self, count: usize, goal: f64, is_patient: &dyn Fn() -> bool) -> bool {
+        let (form, root) = (&self.plan.form, self.roots[self.roots.len() - 1]);
+        let may_resolve = || {
+            self.is_linear
+                && !self.has_holes
+                && root > UNRESOLVED_LOSS
+                && 3 * count * form.outputs.len() <= 2 * MOST_UNRESOLVED_WEIGHTS
+                && is_patient()
+        };
+        let stages_left = (counts(self.plan, count).count() - 1) as f64;
+        count >= COSTLY_WAVES[usize::from(form.dimension > 1)]
+            && self.is_too_slow(stages_left, goal)
+            && !may_resolve()
+    }
+
+    fn is_too_slow(&self, stages_left: f64, goal: f64) -> bool {
+        match self.roots[..] {
+            // With foci the gain is uneven, and does not grow.
+            [.., earlier, _, root] if self.has_foci => {
+                root / (earlier / root).powf(stages_left.min(FOCI_STAGES) / 2.0) > goal
+            }
+            // Spectral convergence speeds up, so twice the last gain is allowed for each stage to come.
+            [.., last, root] if !self.has_foci => {
+                let gain = last / root;
+                let stages = if self.has_holes && gain < SMOOTH_GAIN { 1.0 } else { stages_left };
+                gain < LEAST_GAIN || root / (2.0 * gain).powf(stages) > WORTH_A_LOOK * goal
+            }
+            _ => false,
+        }
+    }
 }
 
 /// The numbers of waves of the stages, from `first` on.

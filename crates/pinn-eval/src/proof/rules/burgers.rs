@@ -47,15 +47,6 @@ struct Burgers {
     duration: Interval,
 }
 
-/// For each of [`Burgers::rows`], its factors in the bound.
-struct Factors {
-    of_largest: Vec<Term>,
-    /// In `2 K N`.
-    of_mean: Vec<Term>,
-    /// Of the largest error at the start, which stands against `2 K N`.
-    of_start: Term,
-}
-
 pub(super) fn recognise(facts: &mut Facts, form: &Form) -> Option<Box<dyn Rule>> {
     (form.dimension() == 2).then_some(())?;
     [(0, 1), (1, 0)].into_iter().find_map(|(space, time)| along(facts, form, space, time))
@@ -110,18 +101,22 @@ impl Rule for Burgers {
     }
 
     fn inequality(&self, case: &mut Case, _: &[f64]) -> Result<Inequality, Refusal> {
-        let Factors { of_largest, of_mean, of_start } =
-            self.factors(case).ok_or("the data or the trial function could not be bounded")?;
-        Ok(Inequality::new(of_largest, vec![of_mean, vec![of_start]]))
+        Ok(self.with_speed(case).ok_or("the data or the trial function could not be bounded")?)
     }
 
-    fn sharpen(&self, case: &mut Case, sizes: &[f64], goal: Goal) -> Option<Vec<f64>> {
-        let (factors, fields) = (self.factors(case)?, case.smooth_fields().ok()?.to_vec());
-        let largest = |term: &Term| Interval::point(term.factor) * Interval::point(sizes[term.row]);
-        let rest = factors.of_largest.iter().fold(Interval::ZERO, |sum, term| sum + largest(term));
+    fn sharpen(
+        &self,
+        case: &mut Case,
+        inequality: &Inequality,
+        sizes: &[f64],
+        goal: Goal,
+    ) -> Option<Vec<f64>> {
+        let [of_mean, of_start] = &inequality.alternatives[..] else { return None };
+        let fields = case.smooth_fields().ok()?.to_vec();
+        let rest = Term::sum(&inequality.always, sizes);
         let (certifier, mut spread) = (&mut case.facts.certifier, Interval::ZERO);
         // The conditions are quick, so they go first and the clock cannot starve them.
-        for (row, term) in self.rows.iter().zip(&factors.of_mean).rev() {
+        for (row, term) in self.rows.iter().zip(of_mean).rev() {
             let residual = certifier.apply(&[case.problem.rows()[row.index].1], &fields).ok()?[0];
             let enough = goal.enough.max(MEAN_GAP * (rest + spread).upper()) / term.factor;
             let goal = Goal { enough, ..Goal::within(MEAN_GAP, goal.effort) };
@@ -131,12 +126,13 @@ impl Rule for Burgers {
             let mean = Interval::point(mean.upper().min(sizes[row.index]));
             spread = spread + Interval::point(term.factor) * mean;
         }
-        Some(vec![(spread.max(largest(&factors.of_start)) + rest).upper()])
+        Some(vec![(spread.max(Term::sum(of_start, sizes)) + rest).upper()])
     }
 }
 
 impl Burgers {
-    fn factors(&self, case: &mut Case) -> Option<Factors> {
+    /// Its alternatives are `2 K N`, with a term for each of the rows, and `2 E0`.
+    fn with_speed(&self, case: &mut Case) -> Option<Inequality> {
         let ([_, _, nu], l, time) = (self.constants, self.length, self.duration);
         let (two, pi_nu) = (Interval::point(2.0), Interval::PI * nu);
         // Any larger speed serves, and this one keeps `tau` within the whole time.
@@ -154,7 +150,8 @@ impl Burgers {
         let mut of_mean = vec![term(equation, kernel * l * time), term(start, kernel * l)];
         of_mean.extend(ends.iter().map(|end| term(end, kernel * speed * time)));
         let is_finite = of_largest.iter().chain(&of_mean).all(|term| term.factor.is_finite());
-        is_finite.then(|| Factors { of_largest, of_mean, of_start: term(start, Interval::ONE) })
+        is_finite
+            .then(|| Inequality::new(of_largest, vec![of_mean, vec![term(start, Interval::ONE)]]))
     }
 
     /// `A`. The solution is at most its largest given value, plus `T` times the largest source.

@@ -46,9 +46,16 @@ pub(crate) trait Rule: Debug + Send + Sync {
     /// these radii, by field, about the trial function of `case`.
     fn inequality(&self, case: &mut Case, tube: &[f64]) -> Result<Inequality, Refusal>;
 
-    /// By field, a bound that is better than the inequality's, from other norms of the residuals.
-    /// `goal` gives the effort, and a part of the bound that is too small to matter.
-    fn sharpen(&self, _case: &mut Case, _sizes: &[f64], _goal: Goal) -> Option<Vec<f64>> {
+    /// By field, a bound that is better than that of the `inequality` which it gave for `case`, from
+    /// other norms of the residuals. `goal` gives the effort, and a part of the bound that is too
+    /// small to matter.
+    fn sharpen(
+        &self,
+        _case: &mut Case,
+        _inequality: &Inequality,
+        _sizes: &[f64],
+        _goal: Goal,
+    ) -> Option<Vec<f64>> {
         None
     }
 

@@ -75,7 +75,13 @@ impl Rule for Ordinary {
     }
 
     /// For a linear problem, each residual counts only where it is, and each field by itself.
-    fn sharpen(&self, case: &mut Case, sizes: &[f64], goal: Goal) -> Option<Vec<f64>> {
+    fn sharpen(
+        &self,
+        case: &mut Case,
+        _: &Inequality,
+        sizes: &[f64],
+        goal: Goal,
+    ) -> Option<Vec<f64>> {
         let plain = self.of_linear.get()?.as_ref()?;
         (plain.bounds(sizes)[0] > goal.enough).then_some(())?;
         let equations: Vec<_> = case.problem.equations().iter().map(|e| e.residual).collect();

@@ -127,8 +127,7 @@ fn fields_in(graph: &Graph, exprs: &[Expr]) -> Vec<(usize, Derivative)> {
 /// The partial derivatives of `expr` in `entries`.
 fn slopes(facts: &mut Facts, expr: Expr, entries: &[(usize, Derivative)]) -> Option<Vec<Expr>> {
     let slope = |&(field, derivative): &(usize, Derivative)| {
-        let partial = facts.graph().partials(&[expr], Variable::Field(field, derivative)).ok()?;
-        Some(facts.reduced(partial[0]))
+        facts.slope(expr, Variable::Field(field, derivative)).ok()
     };
     entries.iter().map(slope).collect()
 }
