@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 
-use pinn_expr::{Arithmetic, Function, Number, Op};
+use pinn_expr::{Arithmetic, Expr, Function, Graph, Number, Op, Tape};
 
 use crate::Interval;
 
@@ -25,6 +25,17 @@ impl Arithmetic for Intervals {
 
     fn apply(&self, op: Op, operands: &[&Interval]) -> Result<Interval, Infallible> {
         Ok(range(op, std::array::from_fn(|i| operands.get(i).map_or(Interval::ZERO, |&&a| a))))
+    }
+}
+
+impl Interval {
+    /// The value of an expression without variables; undefined if it has one.
+    pub fn of_constant(graph: &Graph, expr: Expr) -> Self {
+        if graph.constant_value(expr).is_none() {
+            return Self::UNDEFINED;
+        }
+        let Ok(values) = Tape::new(graph, &[], &[expr]).evaluate(&Intervals, &[]);
+        values[0]
     }
 }
 

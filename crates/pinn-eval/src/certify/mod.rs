@@ -12,10 +12,10 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use pinn_expr::{Expr, Graph, Tape, Variable};
+use pinn_expr::{Expr, Graph, Variable};
 use pinn_geometry::Chart;
 pub use pinn_interval::{Goal, Supremum};
-use pinn_interval::{Interval, Intervals, Sense, Taylor, mean_magnitude, suprema};
+use pinn_interval::{Interval, Sense, Taylor, mean_magnitude, suprema};
 use pinn_net::Network;
 
 use functions::Output;
@@ -68,11 +68,7 @@ impl Certifier {
 
     /// The value of an expression without variables; undefined if it has one.
     pub fn constant(&self, expr: Expr) -> Interval {
-        if self.graph.constant_value(expr).is_none() {
-            return Interval::UNDEFINED;
-        }
-        let Ok(values) = Tape::new(&self.graph, &[], &[expr]).evaluate(&Intervals, &[]);
-        values[0]
+        Interval::of_constant(&self.graph, expr)
     }
 
     /// The supremum of `expr` over `set`. Both ends are minus infinity if that is empty.

@@ -5,6 +5,7 @@ use pinn_expr::{Derivative, Variable};
 use pinn_geometry::{End, Face};
 
 use super::{Checker, Subject};
+use crate::largest;
 
 impl Checker<'_> {
     /// For one equation of first order in time whose highest derivative along some axis is even.
@@ -25,11 +26,7 @@ impl Checker<'_> {
             _ => return None,
         };
         let (mut graph, rate) = (subject.graph.clone(), Derivative::along([time])?);
-        let derivative = |variable| {
-            if let Variable::Field(_, derivative) = variable { Some(derivative) } else { None }
-        };
-        let jets: Vec<Derivative> =
-            graph.variables(&[equation.residual]).into_iter().filter_map(derivative).collect();
+        let jets: Vec<_> = graph.jets(&[equation.residual]).into_iter().map(|jet| jet.1).collect();
         if jets.iter().filter(|jet| jet.axes().any(|axis| axis == time)).ne([&rate]) {
             return None;
         }
@@ -38,25 +35,25 @@ impl Checker<'_> {
         let is_pure = |jet: &&Derivative| {
             jet.order() == order && order % 2 == 0 && jet.axes().min() == jet.axes().max()
         };
-        jets.iter().filter(is_pure).find_map(|&highest| {
-            let mut factor = |jet| Some(graph.partials(&[equation.residual], Variable::Field(0, jet)).ok()?[0]);
+        let mut runs_backward = |highest: Derivative| {
+            let mut factor =
+                |jet| Some(graph.partials(&[equation.residual], Variable::Field(0, jet)).ok()?[0]);
             let factors = [factor(rate)?, factor(highest)?];
             let depends = factors.iter().any(|&factor| graph.has_field(factor));
-            if !depends && self.problem.fit().is_empty() {
-                return None;
-            }
-            let values = Subject { graph: &graph, ..subject }.columns(&equation.name, &factors, &points).ok()?;
+            (depends || !self.problem.fit().is_empty()).then_some(())?;
+            let subject = Subject { graph: &graph, ..subject };
+            let values = subject.columns(&equation.name, &factors, &points).ok()?;
             let sign = if order % 4 == 0 { onward } else { -onward };
+            let damping = || values[0].iter().zip(&values[1]).map(|(a, b)| sign * b / a);
             // A coefficient such as `u` may dip below zero by the trial function's own error.
-            let damping: Vec<f64> = values[0].iter().zip(&values[1]).map(|(a, b)| sign * b / a).collect();
-            let slack = 0.01 * crate::largest(damping.iter().copied().filter(|value| value.is_finite()));
-            damping.iter().any(|&value| value < -slack).then(|| {
-                format!(
-                    "the sign of `{}` makes diffusion run backward from the data, so the problem is ill posed; \
-                     change that sign, or give the data at the other end of time",
-                    self.problem.names().spell(Variable::Field(0, highest))
-                )
-            })
-        })
+            let slack = 0.01 * largest(damping().filter(|value| value.is_finite()));
+            Some(damping().any(|value| value < -slack))
+        };
+        let highest = jets.iter().filter(is_pure).find(|&&jet| runs_backward(jet) == Some(true))?;
+        Some(format!(
+            "the sign of `{}` makes diffusion run backward from the data, so the problem is ill posed; \
+             change that sign, or give the data at the other end of time",
+            self.problem.names().spell(Variable::Field(0, *highest))
+        ))
     }
 }

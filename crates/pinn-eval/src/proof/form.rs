@@ -8,6 +8,7 @@ use pinn_geometry::{Chart, End, Face, Place, coverage};
 use pinn_interval::Interval;
 use pinn_problem::Problem;
 
+use super::second_order::MOST_AXES;
 use super::{Facts, Refusal};
 
 /// One residual, by its partial derivatives in the field and the field's derivatives.
@@ -54,14 +55,18 @@ pub(crate) fn jumps_with_field(graph: &Graph, row: Expr) -> bool {
     })
 }
 
+pub(super) fn uncovered_order(order: usize) -> Refusal {
+    format!("no rule covers this equation of order {order}")
+}
+
 impl Operator {
     fn of(facts: &mut Facts, row: usize, (name, residual): (&str, Expr)) -> Result<Self, Refusal> {
         if jumps_with_field(facts.graph(), residual) {
             return Err(format!("`{name}` may jump as the solution changes"));
         }
         let mut coefficients = BTreeMap::new();
-        for variable in facts.graph().variables(&[residual]) {
-            let Variable::Field(_, derivative) = variable else { continue };
+        for (field, derivative) in facts.graph().jets(&[residual]) {
+            let variable = Variable::Field(field, derivative);
             let coefficient = facts.slope(residual, variable).map_err(|e| e.to_string())?;
             coefficients.extend((coefficient != Expr::ZERO).then_some((derivative, coefficient)));
         }
@@ -137,10 +142,14 @@ impl Form {
         if places.iter().any(|place| place.is_pinned()) {
             return Err("no rule covers a condition at a pinned point".into());
         }
+        // In many coordinates a high order has thousands of terms, which would be slow to read.
+        let order = problem.graph().order(&[rows[0].1]).unwrap_or(0);
+        if order > 2 && domain.dimension() > MOST_AXES {
+            return Err(uncovered_order(order));
+        }
         let operator = |row| Operator::of(facts, row, rows[row]);
         let operators = (0..=places.len()).map(operator).collect::<Result<Vec<_>, _>>()?;
-        let mut is_periodic = vec![false; domain.dimension()];
-        problem.periodic().iter().for_each(|periodic| is_periodic[periodic.axis] = true);
+        let is_periodic: Vec<_> = (0..domain.dimension()).map(|i| problem.is_periodic(i)).collect();
 
         if problem.periodic().iter().any(|periodic| !domain.has_equal_faces(periodic.axis)) {
             return Err(

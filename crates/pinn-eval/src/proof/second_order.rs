@@ -3,7 +3,7 @@
 use pinn_expr::{Derivative, Expr, Variable};
 use pinn_interval::Interval;
 
-use super::form::{Form, Operator, Side};
+use super::form::{Form, Operator, Side, uncovered_order};
 use super::inequality::Term;
 use super::{Facts, Refusal};
 
@@ -48,7 +48,7 @@ impl SecondOrder {
     pub fn of(facts: &mut Facts, form: &Form) -> Result<Self, Refusal> {
         let equation = &form.equation;
         if equation.order() != 2 {
-            return Err(format!("no rule covers this equation of order {}", equation.order()));
+            return Err(uncovered_order(equation.order()));
         }
         if !equation.is_semilinear(facts.graph()) {
             return Err(

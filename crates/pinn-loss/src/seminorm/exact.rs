@@ -3,8 +3,8 @@
 
 use std::collections::HashMap;
 
-use pinn_expr::{Expr, Function, Graph, Node, Op, Polynomial, Tape, Variable};
-use pinn_interval::{Interval, Intervals};
+use pinn_expr::{Expr, Function, Graph, Node, Op, Polynomial, Variable};
+use pinn_interval::Interval;
 use pinn_net::Expansion;
 
 use super::set::Set;
@@ -14,7 +14,7 @@ pub fn is_constant(expansion: &mut Expansion, set: &Set) -> bool {
     let (value, graph) = (expansion.rows[0], &mut expansion.graph);
     let mut constants = (0..set.parts.len()).map(|part| {
         let there = restricted(graph, value, set, part, &[part]);
-        let is_defined = graph.is_total(there) || constant_range(graph, there).is_defined();
+        let is_defined = graph.is_total(there) || Interval::of_constant(graph, there).is_defined();
         let form = Polynomial::of(graph, there).filter(|_| is_defined)?;
         let collected = form.to_expr(graph);
         graph.constant_value(collected).map(|_| form)
@@ -48,19 +48,10 @@ fn restricted(graph: &mut Graph, expr: Expr, set: &Set, part: usize, on: &[usize
     graph.substitute(&[expr], &whole)[0]
 }
 
-/// Undefined if `expr` is not a constant.
-fn constant_range(graph: &Graph, expr: Expr) -> Interval {
-    if graph.constant_value(expr).is_none() {
-        return Interval::UNDEFINED;
-    }
-    let Ok(range) = Tape::new(graph, &[], &[expr]).evaluate(&Intervals, &[]);
-    range[0]
-}
-
 /// The value of a call such as `exp(0)` or `sin(3*pi)`, if it is known to be 0, 1 or -1.
 fn whole_value(graph: &mut Graph, call: Expr) -> Option<Expr> {
     let Node::Apply(Op::Call(function), [argument, ..]) = *graph.node(call) else { return None };
-    let range = Some(constant_range(graph, call)).filter(|range| range.is_defined())?;
+    let range = Some(Interval::of_constant(graph, call)).filter(|range| range.is_defined())?;
     let quarter_turns = match function {
         _ if range == Interval::ZERO => return Some(Expr::ZERO),
         _ if range == Interval::ONE => return Some(Expr::ONE),

@@ -3,9 +3,9 @@
 //! The ends of a domain are exact numbers such as 1/10 or pi, which no float is. Fractions 0 and 1
 //! stand for them exactly, so faces meet exactly, and nothing depends on the units.
 
-use pinn_expr::{Graph, Op, Tape};
+use pinn_expr::{Graph, Op};
 use pinn_geometry::{Domain, Face, Piece};
-use pinn_interval::{Interval, Intervals, Taylor, TaylorModel};
+use pinn_interval::{Interval, Taylor, TaylorModel};
 
 use super::Region;
 
@@ -71,10 +71,8 @@ impl Patch {
 
 /// The exact ends of each side of `domain`.
 pub fn enclosed_ends(graph: &Graph, domain: &Domain) -> impl Iterator<Item = (Interval, Interval)> {
-    domain.exact_bounds().iter().map(|&(low, high)| {
-        let Ok(ends) = Tape::new(graph, &[], &[low, high]).evaluate(&Intervals, &[]);
-        (ends[0], ends[1])
-    })
+    let enclosed = |end| Interval::of_constant(graph, end);
+    domain.exact_bounds().iter().map(move |&(low, high)| (enclosed(low), enclosed(high)))
 }
 
 impl<'a> Set<'a> {

@@ -66,7 +66,7 @@ impl<'a> Subject<'a> {
         let (value, dimension) = (expansion.rows[0], set.dimension());
         let variables = expansion.graph.variables(&[value]);
         let uses_normal = variables.iter().any(|v| matches!(v, Variable::Normal(_)));
-        let fields = variables.iter().filter(|v| matches!(v, Variable::Field(..))).count();
+        let fields = expansion.graph.jets(&[value]).len();
         let mut with_slopes = || {
             let slopes = (0..dimension).map(|axis| expansion.graph.slope(value, axis).ok());
             let exprs: Vec<_> = [Some(value)].into_iter().chain(slopes).collect::<Option<_>>()?;

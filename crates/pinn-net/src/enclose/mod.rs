@@ -8,7 +8,7 @@ mod sines;
 
 use std::collections::BTreeSet;
 
-use pinn_expr::{Derivative, Expr, Graph, Tape, Variable};
+use pinn_expr::{Derivative, Expr, Graph, Tape};
 use pinn_interval::{Interval, Taylor, TaylorModel};
 
 pub use jets::Jets;
@@ -53,11 +53,7 @@ impl Trial {
 }
 
 fn derivatives_in(graph: &Graph, exprs: &[Expr]) -> BTreeSet<Derivative> {
-    let derivative = |variable| match variable {
-        Variable::Field(_, derivative) => Some(derivative),
-        _ => None,
-    };
-    graph.variables(exprs).into_iter().filter_map(derivative).collect()
+    graph.jets(exprs).into_iter().map(|(_, derivative)| derivative).collect()
 }
 
 impl<'a> Expansion<'a> {

@@ -72,7 +72,13 @@ fn box_constant(mut squares: Vec<f64>) -> Interval {
 /// falling terms, so it is at most any sum that ends in a positive one.
 fn slab_heat(time: Interval) -> Interval {
     let decay = (-Interval::PI.powi(2) * time).exp();
-    let term = |n: i32| decay.powi(n * n) / Interval::point(n.into());
-    let sum = term(1) - term(3) + term(5) - term(7) + term(9);
+    // Term `n` holds `decay^(n^2)`, and the odd squares rise by 8, 16, 24 and so on.
+    let eighth = decay.powi(8);
+    let (mut sum, mut power, mut ratio) = (decay, decay, Interval::ONE);
+    for signed_n in [-3.0, 5.0, -7.0, 9.0] {
+        ratio = ratio * eighth;
+        power = power * ratio;
+        sum = sum + power / Interval::point(signed_n);
+    }
     Interval::point((Interval::point(4.0) / Interval::PI * sum).upper().min(1.0))
 }

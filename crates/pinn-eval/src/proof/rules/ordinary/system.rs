@@ -57,7 +57,7 @@ impl System {
         }
         let equations: Vec<Expr> = problem.equations().iter().map(|e| e.residual).collect();
         let mut highest = vec![Derivative::VALUE; equations.len()];
-        for (field, derivative) in fields_in(facts.graph(), &equations) {
+        for (field, derivative) in facts.graph().jets(&equations) {
             highest[field] = highest[field].max(derivative);
         }
         if highest.contains(&Derivative::VALUE) {
@@ -99,7 +99,7 @@ impl System {
     /// The entries of the state on which the linearised problem depends. A linear one has none.
     pub fn watched(&self, graph: &Graph) -> Vec<usize> {
         let slopes = self.readings().flat_map(|reading| &reading.slopes);
-        let found = fields_in(graph, &slopes.chain(&self.rates).copied().collect::<Vec<_>>());
+        let found = graph.jets(&slopes.chain(&self.rates).copied().collect::<Vec<_>>());
         (0..self.state.len()).filter(|&entry| found.contains(&self.state[entry])).collect()
     }
 
@@ -114,14 +114,6 @@ impl System {
     fn readings(&self) -> impl Iterator<Item = &Reading> {
         self.constraints.iter().flat_map(|constraint| &constraint.readings)
     }
-}
-
-fn fields_in(graph: &Graph, exprs: &[Expr]) -> Vec<(usize, Derivative)> {
-    let field = |variable| match variable {
-        Variable::Field(field, derivative) => Some((field, derivative)),
-        _ => None,
-    };
-    graph.variables(exprs).into_iter().filter_map(field).collect()
 }
 
 /// The partial derivatives of `expr` in `entries`.
@@ -211,7 +203,7 @@ fn conditions(
 
     let (mut constraints, rows) = (Vec::new(), problem.rows());
     for (row, &(_, residual)) in rows.iter().enumerate().skip(problem.equations().len()) {
-        fields_in(facts.graph(), &[residual]).iter().all(|e| state.contains(e)).then_some(())?;
+        facts.graph().jets(&[residual]).iter().all(|e| state.contains(e)).then_some(())?;
         let slopes = slopes(facts, residual, state)?;
         let Some(points) = places.get(row - problem.equations().len()) else {
             // The slopes of a periodic row are constant, so one chart serves both ends.
