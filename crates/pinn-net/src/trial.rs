@@ -1,7 +1,7 @@
 //! Trial functions, and formulas of them evaluated at points.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use candle_core::{DType, Device, Tensor};
 use candle_nn::Linear;
@@ -11,6 +11,9 @@ use pinn_symbolic::{TrialForm, lower};
 
 use crate::kernel::evaluate_at;
 use crate::{Batch, Compiled, Kernel, NetError, Shape};
+
+/// A kernel for more points than this holds too much memory to be kept.
+const MOST_POINTS_KEPT: usize = 10_000;
 
 /// A perceptron with its weights, and the formulas that turn it into fields.
 #[derive(Clone, Debug)]
@@ -56,7 +59,8 @@ pub struct Evaluator<'a>(Method<'a>);
 
 #[derive(Debug)]
 enum Method<'a> {
-    Kernel(&'a Network, Arc<Compiled<f64>>),
+    /// With the kernels that are not in use, since fresh scratch space is slow to touch.
+    Kernel(&'a Network, Arc<Compiled<f64>>, Mutex<Vec<Kernel<f64>>>),
     Tape(Tape),
 }
 
@@ -67,7 +71,7 @@ impl Trial {
         let (dimension, fields) = match self {
             Self::Network(network) if has_field => {
                 let program = Compiled::new(&lower(graph, rows, &network.form)?);
-                return Ok(Evaluator(Method::Kernel(network, program)));
+                return Ok(Evaluator(Method::Kernel(network, program, Mutex::default())));
             }
             Self::Network(network) => (network.form.dimension, &[][..]),
             Self::Formulas { dimension, fields } => (*dimension, &fields[..]),
@@ -115,11 +119,18 @@ impl Evaluator<'_> {
     pub fn values(&self, points: &Points) -> Vec<f64> {
         match &self.0 {
             Method::Tape(tape) => evaluate_at(tape, points, &[]),
-            Method::Kernel(network, program) => {
-                let mut kernel =
-                    Kernel::new(&network.shape, vec![Batch::new(program.clone(), points)]);
+            Method::Kernel(network, program, spares) => {
+                let spares = || spares.lock().unwrap_or_else(PoisonError::into_inner);
+                let spare = spares().pop();
+                let mut kernel = match spare {
+                    Some(kernel) => kernel.moved_to(points),
+                    None => Kernel::new(&network.shape, vec![Batch::new(program.clone(), points)]),
+                };
                 let mut rows = vec![0.0; kernel.row_count()];
                 kernel.rows(&network.weights, &mut rows);
+                if points.len() <= MOST_POINTS_KEPT {
+                    spares().push(kernel);
+                }
                 rows
             }
         }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use pinn_expr::{Float, Tape};
+use pinn_expr::{LANES, Sweep, Tape};
 use pinn_geometry::Points;
 use pinn_symbolic::{Fixed, Program, Stage};
 use rayon::prelude::*;
@@ -132,22 +132,23 @@ impl<T: Real> Batch<T> {
 pub(crate) fn evaluate_at<T: Real>(tape: &Tape, points: &Points, given: &[f64]) -> Vec<T> {
     let (width, dimension) = (tape.outputs().len(), points.dimension());
     let mut values = vec![T::zero(); points.len() * width];
+    let given_a_point = given.len() / points.len().max(1);
+    let input = |point: usize, index: usize| match index.checked_sub(2 * dimension) {
+        Some(index) if index < given_a_point => given[point * given_a_point + index],
+        Some(_) => f64::NAN,
+        None if index < dimension => points.point(point)[index],
+        None => points.normal(point).map_or(f64::NAN, |normal| normal[index - dimension]),
+    };
     let tasks = values.par_chunks_mut((POINTS_A_TASK * width).max(1)).enumerate();
     tasks.for_each(|(task, values)| {
-        let (mut inputs, mut trace) = (vec![f64::NAN; tape.input_count()], Vec::new());
-        for (index, row) in (task * POINTS_A_TASK..).zip(values.chunks_exact_mut(width)) {
-            inputs[..dimension].copy_from_slice(points.point(index));
-            if let Some(normal) = points.normal(index) {
-                inputs[dimension..2 * dimension].copy_from_slice(normal);
-            }
-            let each = given.len() / points.len();
-            inputs[2 * dimension..]
-                .iter_mut()
-                .zip(&given[index * each..])
-                .for_each(|(to, from)| *to = *from);
-            let Ok(()) = tape.trace(&Float, &inputs, &mut trace);
-            for (value, &step) in row.iter_mut().zip(tape.outputs()) {
-                *value = T::of(trace[step]);
+        let (mut sweep, last) = (Sweep::new(tape), points.len() - 1);
+        let starts = (task * POINTS_A_TASK..).step_by(LANES);
+        for (start, rows) in starts.zip(values.chunks_mut(LANES * width)) {
+            sweep.run(|index| std::array::from_fn(|lane| input(last.min(start + lane), index)));
+            for column in 0..width {
+                for (row, value) in rows.chunks_exact_mut(width).zip(sweep.output(column)) {
+                    row[column] = T::of(value);
+                }
             }
         }
     });

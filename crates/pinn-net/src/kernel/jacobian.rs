@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::schedule::tile_points;
 use super::{Kernel, Shared};
 use crate::simd::{Aligned, Real};
 
@@ -31,23 +32,44 @@ impl<T: Real> Shared<T> {
         let mut guard = self.lock_workspace();
         let space = guard.get_or_insert_with(|| self.new_workspace());
         let (mut gradient, mut values) = (Aligned::zeros(self.packing.len()), Vec::new());
-        let mut in_workspace = None;
-        for (&row, out) in rows.iter().zip(out) {
+        let (mut in_workspace, mut seeded) = ((usize::MAX, 0..0), None);
+        let is_output_alone = first_layer == self.packing.hidden.len();
+        for (index, (&row, out)) in rows.iter().zip(out).enumerate() {
             let (batch, point, member) = self.locate(row);
-            let pass = self.pass(batch, point..point + 1);
-            if in_workspace.replace((batch, point)) != Some((batch, point)) {
-                values.resize(self.batches[batch].program.rows, T::zero());
-                pass.forward(space, &mut values);
+            let members = self.batches[batch].program.rows;
+            if in_workspace.0 != batch || !in_workspace.1.contains(&point) {
+                let count = if is_output_alone { self.run_length(&rows[index..]) } else { 1 };
+                (in_workspace, seeded) = ((batch, point..point + count), None);
+                values.resize(count * members, T::zero());
+                self.pass(batch, in_workspace.1.clone()).forward(space, &mut values);
             }
+            let (pass, own) =
+                (self.pass(batch, in_workspace.1.clone()), point - in_workspace.1.start);
+            let adjoint = |row: usize| T::of(f64::from(row % members == member));
             gradient[self.packing.layer(first_layer).matrix.start..].fill(T::zero());
-            pass.backward(
-                space,
-                |other| T::of(f64::from(other == member)),
-                first_layer,
-                &mut gradient,
-            );
+            if is_output_alone {
+                if seeded.replace(member) != Some(member) {
+                    pass.head_back(space, adjoint);
+                }
+                pass.output_gradient(space, own..own + 1, &mut gradient);
+            } else {
+                pass.backward(space, adjoint, first_layer, &mut gradient);
+            }
             self.packing.unpack(&gradient, first_layer, out);
         }
+    }
+
+    /// How many points the first of `rows` cover, as far as they follow each other within one tile.
+    /// Between hidden layers, a tile loads the weights once for all of them.
+    fn run_length(&self, rows: &[usize]) -> usize {
+        let (batch, point, member) = self.locate(rows[0]);
+        if self.packing.hidden.len() == 1 {
+            return 1;
+        }
+        let (batch, following) = (&self.batches[batch], (rows[0]..).zip(rows));
+        let count = following.take_while(|(expected, row)| expected == *row).count();
+        let most = tile_points(&self.shape, batch.program.channels).min(batch.points - point);
+        (member + count).div_ceil(batch.program.rows).min(most)
     }
 
     /// The batch and the point of a row, and which of that point's rows it is.

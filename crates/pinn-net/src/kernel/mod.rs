@@ -16,6 +16,7 @@ pub(crate) use batch::evaluate_at;
 pub use batch::{Batch, Compiled};
 use candle_core::Device;
 use packed::{PackedWeights, Packing};
+use pinn_geometry::Points;
 use schedule::Tile;
 use tile::{Pass, Workspace};
 
@@ -56,6 +57,17 @@ struct Chunk<T> {
     gradient: Aligned<T>,
 }
 
+impl<T: Real> Chunk<T> {
+    fn all(shape: &Shape, batches: &[Batch<T>]) -> Vec<Self> {
+        let chunk = |tiles: Vec<Tile>| Self {
+            row_count: tiles.iter().map(|tile| tile.rows.len()).sum(),
+            tiles,
+            gradient: Aligned::zeros(0),
+        };
+        schedule::schedule(shape, batches).into_iter().map(chunk).collect()
+    }
+}
+
 impl<T: Real> Kernel<T> {
     /// A kernel on the best instruction set. The batches' programs must have been lowered for a
     /// network with the inputs and outputs of `shape`.
@@ -65,12 +77,7 @@ impl<T: Real> Kernel<T> {
 
     /// A kernel on the given instruction set.
     pub fn on(set: InstructionSet, shape: &Shape, batches: Vec<Batch<T>>) -> Self {
-        let chunk = |tiles: Vec<Tile>| Chunk {
-            row_count: tiles.iter().map(|tile| tile.rows.len()).sum(),
-            tiles,
-            gradient: Aligned::zeros(0),
-        };
-        let chunks = schedule::schedule(shape, &batches).into_iter().map(chunk).collect();
+        let chunks = Chunk::all(shape, &batches);
         let lanes = set.lanes::<T>();
         let packing = Packing::new(shape, lanes);
         let workspaces = (0..rayon::current_num_threads()).map(|_| Mutex::new(None)).collect();
@@ -78,6 +85,19 @@ impl<T: Real> Kernel<T> {
         let is_slight = schedule::is_slight(&shape, &batches);
         let shared = Shared { set, lanes, shape, packing, weights, batches, is_slight, workspaces };
         Self { shared, chunks }
+    }
+
+    /// Moves a kernel of one batch to other points. Its scratch space is kept if that is enough.
+    pub(crate) fn moved_to(mut self, points: &Points) -> Self {
+        let shared = &mut self.shared;
+        let batch = Batch::new(shared.batches[0].program.clone(), points);
+        if shared.largest_tile(&batch) > shared.largest_tile(&shared.batches[0]) {
+            shared.workspaces.fill_with(Mutex::default);
+        }
+        shared.batches[0] = batch;
+        shared.is_slight = schedule::is_slight(&shared.shape, &shared.batches);
+        self.chunks = Chunk::all(&shared.shape, &shared.batches);
+        self
     }
 
     /// About how many bytes a kernel takes to run `program` at `points` points on `threads` threads.
@@ -196,12 +216,13 @@ impl<T: Real> Shared<T> {
         self.workspaces[thread].lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    fn largest_tile(&self, batch: &Batch<T>) -> usize {
+        schedule::tile_points(&self.shape, batch.program.channels).min(batch.points)
+    }
+
     fn new_workspace(&self) -> Workspace<T> {
-        let tile_points = |batch: &Batch<T>| {
-            schedule::tile_points(&self.shape, batch.program.channels).min(batch.points)
-        };
         let loads: Vec<_> =
-            self.batches.iter().map(|batch| (&*batch.program, tile_points(batch))).collect();
+            self.batches.iter().map(|batch| (&*batch.program, self.largest_tile(batch))).collect();
         Workspace::new(&self.packing, self.lanes, &loads)
     }
 }

@@ -9,7 +9,7 @@ use super::Batch;
 use crate::Shape;
 
 /// A chunk has its own gradient to clear and add, which this many matrix rows outweigh.
-const AMPLE_CHUNK_ROWS: usize = 1024;
+const AMPLE_CHUNK_ROWS: usize = 384;
 /// Small problems are cut finer, into at most `SMALL_CHUNKS`, while a chunk keeps this many rows
 /// and this many multiplications: below that, handing it to another core costs more than it saves.
 const LEAST_CHUNK_ROWS: usize = 96;

@@ -202,15 +202,10 @@ impl<T: Real> Pass<'_, T> {
         first_layer: usize,
         gradient: &mut [T],
     ) {
-        let (program, n, padded) = (&*self.batch.program, self.points.len(), self.padded_points);
-        for (row, adjoints) in (0..program.rows).zip(space.row_adjoints.chunks_exact_mut(padded)) {
-            for (point, value) in adjoints[..n].iter_mut().enumerate() {
-                *value = adjoint(point * program.rows + row);
-            }
-        }
-        let inputs = [&mut *space.net, &mut *space.columns, &mut *space.row_adjoints];
-        self.run(&program.head_back, inputs, &mut space.net_adjoint, &mut space.scratch, padded);
-        self.output_layer_back(space, gradient);
+        let (program, n) = (&*self.batch.program, self.points.len());
+        self.head_back(space, adjoint);
+        self.output_gradient(space, 0..n, gradient);
+        self.output_layer_back(space);
 
         for (index, layer) in self.packing.hidden.iter().enumerate().skip(first_layer).rev() {
             let (width, (before, after)) = (layer.padded_outputs, &mut space.layers[index]);
@@ -233,39 +228,45 @@ impl<T: Real> Pass<'_, T> {
         }
     }
 
-    fn output_layer_back(&self, space: &mut Workspace<T>, gradient: &mut [T]) {
-        let (layer, n, width) =
-            (&self.packing.output, self.points.len(), self.packing.output.padded_inputs);
-        let channels = self.batch.program.channels;
-        let (hidden, field_stride) =
-            (&space.layers[space.layers.len() - 1].1, channels * self.padded_points);
-        for channel in 0..channels {
-            let (adjoints, part) =
-                (&space.net_adjoint[channel * self.padded_points..], nth(channel, n * width));
-            let matrix = &mut gradient[layer.matrix.clone()];
-            self.multiply(
-                Left::ByRow(adjoints, field_stride),
-                &hidden[part.clone()],
-                Start::Existing,
-                matrix,
-                width,
-            );
-            let (matrix, result) =
-                (&self.weights.values[layer.matrix.clone()], &mut space.after_adjoint[part]);
-            self.multiply(
-                Left::ByColumn(adjoints, field_stride),
-                matrix,
-                Start::Zero,
-                result,
-                width,
-            );
+    /// From the adjoints of the rows to those of the network's outputs.
+    pub fn head_back(&self, space: &mut Workspace<T>, adjoint: impl Fn(usize) -> T) {
+        let (program, n, padded) = (&*self.batch.program, self.points.len(), self.padded_points);
+        for (row, adjoints) in (0..program.rows).zip(space.row_adjoints.chunks_exact_mut(padded)) {
+            for (point, value) in adjoints[..n].iter_mut().enumerate() {
+                *value = adjoint(point * program.rows + row);
+            }
         }
-        for (field, bias) in
-            gradient[layer.bias.clone()][..layer.flat.outputs].iter_mut().enumerate()
-        {
-            *bias += space.net_adjoint[field * field_stride..][..n]
-                .iter()
-                .fold(T::zero(), |sum, &a| sum + a);
+        let inputs = [&mut *space.net, &mut *space.columns, &mut *space.row_adjoints];
+        self.run(&program.head_back, inputs, &mut space.net_adjoint, &mut space.scratch, padded);
+    }
+
+    /// After [`Pass::head_back`], adds what some of the tile's points give to the output layer's
+    /// part of `gradient`.
+    pub fn output_gradient(&self, space: &Workspace<T>, points: Range<usize>, gradient: &mut [T]) {
+        let (layer, channels) = (&self.packing.output, self.batch.program.channels);
+        let (width, field_stride) = (layer.padded_inputs, channels * self.padded_points);
+        let hidden = &space.layers[space.layers.len() - 1].1;
+        for channel in 0..channels {
+            let adjoints = &space.net_adjoint[channel * self.padded_points + points.start..];
+            let values = &hidden[(channel * self.points.len() + points.start) * width..];
+            let (left, right) =
+                (Left::ByRow(adjoints, field_stride), &values[..points.len() * width]);
+            self.multiply(left, right, Start::Existing, &mut gradient[layer.matrix.clone()], width);
+        }
+        let biases = &mut gradient[layer.bias.clone()][..layer.flat.outputs];
+        for (bias, adjoints) in biases.iter_mut().zip(space.net_adjoint.chunks(field_stride)) {
+            *bias += adjoints[points.clone()].iter().fold(T::zero(), |sum, &term| sum + term);
+        }
+    }
+
+    fn output_layer_back(&self, space: &mut Workspace<T>) {
+        let (layer, channels) = (&self.packing.output, self.batch.program.channels);
+        let (width, matrix) = (layer.padded_inputs, &self.weights.values[layer.matrix.clone()]);
+        for channel in 0..channels {
+            let adjoints = &space.net_adjoint[channel * self.padded_points..];
+            let left = Left::ByColumn(adjoints, channels * self.padded_points);
+            let result = &mut space.after_adjoint[nth(channel, self.points.len() * width)];
+            self.multiply(left, matrix, Start::Zero, result, width);
         }
     }
 

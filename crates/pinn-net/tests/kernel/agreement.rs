@@ -168,3 +168,23 @@ fn the_thread_count_changes_no_bit() {
     });
     assert!(one == two && one == five);
 }
+
+#[test]
+fn each_row_of_the_jacobian_is_the_gradient_of_that_row() {
+    let cases = [(&["u_t - u*u_xx", "u_x^2"][..], 90), (&["u - x"], 45)];
+    let cases = cases.map(|(rows, points)| Spec { rows, points, ..PLAIN }.build());
+    let (shape, weights) = (&cases[0].network.shape, &cases[0].network.weights);
+    let batch = |case: &Case| Batch::new(Compiled::new(&case.program), &case.points);
+    let mut kernel = Kernel::<f64>::new(shape, cases.iter().map(batch).collect());
+    let asked: Vec<usize> = (3..225).chain([7, 6, 200, 6, 100, 102]).collect();
+    for (first_layer, layer) in shape.layers().enumerate() {
+        let width = weights.len() - layer.matrix.start;
+        let mut found = vec![f64::NAN; asked.len() * width];
+        kernel.jacobian(weights, &asked, first_layer, &mut found);
+        for (&row, found) in asked.iter().zip(found.chunks(width)) {
+            let (mut rows, mut gradient) = (vec![0.0; 225], weights.clone());
+            kernel.rows_and_gradient(weights, |i, _| f64::from(i == row), &mut rows, &mut gradient);
+            assert_close(found, &gradient[layer.matrix.start..], 1e-13, (first_layer, row));
+        }
+    }
+}
