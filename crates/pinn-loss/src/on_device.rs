@@ -1,7 +1,7 @@
 //! An objective as a function of weights that stay on a candle device.
 
 use candle_core::{Device, Result, Tensor};
-use pinn_net::{DeviceKernel, Real};
+use pinn_net::{Awaited, DeviceKernel, Real};
 
 use crate::Objective;
 
@@ -34,21 +34,16 @@ impl<T: Real> Objective<T> {
 }
 
 impl<T: Real> OnDevice<'_, T> {
-    /// As [`Objective::loss`].
-    pub fn loss(&mut self, weights: &Tensor) -> Result<f64> {
-        self.objective.rows = T::from_tensor(&self.kernel.rows(&self.padded(weights)?)?)?;
-        Ok(self.objective.total())
-    }
-
-    /// The loss and its gradient.
-    pub fn loss_and_gradient(&mut self, weights: &Tensor) -> Result<(f64, Tensor)> {
+    /// The loss and its gradient. The device may still be working on them.
+    pub fn loss_and_gradient(&mut self, weights: &Tensor) -> Result<(Awaited, Tensor)> {
         let padded = self.padded(weights)?;
         let (loss, gradient) = if self.objective.adjoints.is_empty() {
             self.kernel.squares(&padded, &self.row_weights)?
         } else {
-            let loss = self.loss(weights)?;
+            self.objective.rows = T::from_tensor(&self.kernel.rows(&padded)?)?;
+            let loss = self.objective.total();
             let adjoints = T::to_tensor(&self.objective.adjoints, weights.device())?;
-            (loss, self.kernel.gradient(&padded, &adjoints)?)
+            (Box::new(move || Ok(loss)) as Awaited, self.kernel.gradient(&padded, &adjoints)?)
         };
         match &self.padding {
             Some([_, kept]) => Ok((loss, gradient.index_select(kept, 0)?)),

@@ -16,7 +16,7 @@ mod trial;
 mod weight_file;
 
 pub use candle_op::FusedRows;
-pub use device::{DeviceKernel, Elementwise, cuda_device};
+pub use device::{Awaited, DeviceKernel, Elementwise, cuda_device};
 pub use enclose::{Encloser, Expansion, Jets};
 pub use kernel::{Batch, Compiled, Kernel};
 pub use shape::{Layer, Shape};

@@ -20,6 +20,9 @@ pub struct Adam<V> {
     moments: [V; 2],
     /// Each decay to the power of the number of steps, for the bias correction.
     decayed: (f64, f64),
+    /// The next weights and moments, if the landscape has asked for them.
+    #[serde(skip)]
+    ahead: Option<(V, [V; 2])>,
 }
 
 /// What is the same for every weight in one step.
@@ -54,7 +57,8 @@ impl<T: Real> Adam<Vec<T>> {
     /// An optimizer for `weight_count` weights.
     pub fn new(weight_count: usize, learning_rate: f64) -> Self {
         let zeros = || vec![T::zero(); weight_count];
-        Self { learning_rate, gradient: zeros(), moments: [zeros(), zeros()], decayed: (1.0, 1.0) }
+        let (gradient, moments) = (zeros(), [zeros(), zeros()]);
+        Self { learning_rate, gradient, moments, decayed: (1.0, 1.0), ahead: None }
     }
 }
 
@@ -65,7 +69,16 @@ impl<V: Vector> Adam<V> {
             gradient: self.gradient.converted(like)?,
             moments: [self.moments[0].converted(like)?, self.moments[1].converted(like)?],
             decayed: self.decayed,
+            ahead: None,
         })
+    }
+
+    /// The next step, and the decays after it.
+    fn next_step(&self) -> (AdamStep, (f64, f64)) {
+        let decayed = (self.decayed.0 * FIRST_DECAY, self.decayed.1 * SECOND_DECAY);
+        let correction = (1.0 - decayed.1).sqrt();
+        let rate = self.learning_rate * correction / (1.0 - decayed.0);
+        (AdamStep { rate, epsilon: EPSILON * correction }, decayed)
     }
 }
 
@@ -79,14 +92,20 @@ impl<L: Landscape> Optimizer<L> for Adam<L::Vector> {
     }
 
     fn evaluate(&mut self, landscape: &mut L, weights: &L::Vector) -> Result<f64> {
-        landscape.slope(weights, &mut self.gradient)
+        let step = self.next_step().0;
+        landscape.slope_then(weights, &mut self.gradient, |gradient| {
+            let (next, moments) = self.ahead.insert((weights.clone(), self.moments.clone()));
+            next.adam(moments, gradient, step).map(|()| next.clone())
+        })
     }
 
     fn advance(&mut self, _: &mut L, weights: &mut L::Vector, _: f64) -> Result<bool> {
-        self.decayed = (self.decayed.0 * FIRST_DECAY, self.decayed.1 * SECOND_DECAY);
-        let correction = (1.0 - self.decayed.1).sqrt();
-        let rate = self.learning_rate * correction / (1.0 - self.decayed.0);
-        let step = AdamStep { rate, epsilon: EPSILON * correction };
-        weights.adam(&mut self.moments, &self.gradient, step).map(|()| true)
+        let step;
+        (step, self.decayed) = self.next_step();
+        match self.ahead.take() {
+            Some(ahead) => (*weights, self.moments) = ahead,
+            None => weights.adam(&mut self.moments, &self.gradient, step)?,
+        }
+        Ok(true)
     }
 }

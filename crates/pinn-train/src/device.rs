@@ -4,10 +4,10 @@ use std::cell::RefCell;
 use std::ops::{Add, Div, Mul, Sub};
 use std::rc::Rc;
 
-use candle_core::{DType, Device, Tensor};
+use candle_core::{DType, Device, Tensor, TensorId};
 use pinn_expr::{Expr, Function, Graph, Op, Tape, Variable};
 use pinn_loss::OnDevice;
-use pinn_net::{Elementwise, Real};
+use pinn_net::{Awaited, Elementwise, Real};
 
 use crate::adam::AdamStep;
 use crate::vector::{Landscape, Result, Vector};
@@ -98,17 +98,47 @@ impl Vector for DeviceVector {
     }
 }
 
-impl<T: Real> Landscape for OnDevice<'_, T> {
+/// A loss on a device, which may be one evaluation ahead of its caller.
+pub struct DeviceLandscape<'a, T> {
+    loss: OnDevice<'a, T>,
+    ahead: Option<(TensorId, (Awaited, Tensor))>,
+}
+
+impl<'a, T: Real> DeviceLandscape<'a, T> {
+    pub fn new(loss: OnDevice<'a, T>) -> Self {
+        Self { loss, ahead: None }
+    }
+
+    fn start(&mut self, weights: &DeviceVector, gradient: &mut DeviceVector) -> Result<Awaited> {
+        let loss;
+        (loss, gradient.tensor) = match self.ahead.take() {
+            Some((id, started)) if id == weights.tensor.id() => started,
+            _ => self.loss.loss_and_gradient(&weights.tensor)?,
+        };
+        Ok(loss)
+    }
+}
+
+impl<T: Real> Landscape for DeviceLandscape<'_, T> {
     type Vector = DeviceVector;
 
     fn loss(&mut self, weights: &DeviceVector) -> Result<f64> {
-        OnDevice::loss(self, &weights.tensor)
+        self.start(weights, &mut weights.clone())?()
     }
 
     fn slope(&mut self, weights: &DeviceVector, gradient: &mut DeviceVector) -> Result<f64> {
-        let loss;
-        (loss, gradient.tensor) = self.loss_and_gradient(&weights.tensor)?;
-        Ok(loss)
+        self.start(weights, gradient)?()
+    }
+
+    fn slope_then(
+        &mut self,
+        weights: &DeviceVector,
+        gradient: &mut DeviceVector,
+        next: impl FnOnce(&DeviceVector) -> Result<DeviceVector>,
+    ) -> Result<f64> {
+        let (loss, next) = (self.start(weights, gradient)?, next(gradient)?.tensor);
+        self.ahead = Some((next.id(), self.loss.loss_and_gradient(&next)?));
+        loss()
     }
 }
 

@@ -8,7 +8,7 @@ use pinn_net::Real;
 use pinn_problem::Keep;
 use serde::{Deserialize, Serialize};
 
-use crate::device::DeviceVector;
+use crate::device::{DeviceLandscape, DeviceVector};
 use crate::vector::{self, Landscape, Vector};
 use crate::{Memory, Optimizer, Round, Stop, TrainError};
 
@@ -132,8 +132,8 @@ impl<T: Real> Descent<Vec<T>> {
     ) -> Result<Round, TrainError> {
         let like = DeviceVector::new(&[T::zero()], device)?;
         let (mut descent, mut there) = (self.converted(&like)?, optimizer.memory()?.revive(&like)?);
-        let outcome =
-            descent.run(&mut objective.on_device(device)?, &mut *there, settings, observe);
+        let mut landscape = DeviceLandscape::new(objective.on_device(device)?);
+        let outcome = descent.run(&mut landscape, &mut *there, settings, observe);
         if !matches!(outcome, Err(TrainError::Device(_))) {
             *self = descent.converted(&self.weights)?;
             *optimizer = there.memory()?.revive(&self.weights)?;

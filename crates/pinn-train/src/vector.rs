@@ -65,6 +65,17 @@ pub trait Landscape {
 
     /// The loss, with its gradient left in `gradient`.
     fn slope(&mut self, weights: &Self::Vector, gradient: &mut Self::Vector) -> Result<f64>;
+
+    /// The same where `next` can tell from the gradient which weights will be asked about next. A
+    /// device starts on those before the loss is waited for, so that it is never idle.
+    fn slope_then(
+        &mut self,
+        weights: &Self::Vector,
+        gradient: &mut Self::Vector,
+        _next: impl FnOnce(&Self::Vector) -> Result<Self::Vector>,
+    ) -> Result<f64> {
+        self.slope(weights, gradient)
+    }
 }
 
 impl<T: Real> Landscape for Objective<T> {

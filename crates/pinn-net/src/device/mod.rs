@@ -28,16 +28,20 @@ pub fn cuda_device() -> Option<Result<Device>> {
 /// passed in must not be changed in place.
 pub struct DeviceKernel(Box<dyn Passes + Send>);
 
+/// Waits for a number that the device may still be working on.
+pub type Awaited = Box<dyn FnOnce() -> Result<f64>>;
+
 trait Passes {
     fn rows(&mut self, weights: &Tensor) -> Result<Tensor>;
 
     fn gradient(&mut self, weights: &Tensor, adjoints: &Tensor) -> Result<Tensor>;
 
-    fn squares(&mut self, weights: &Tensor, factors: &Tensor) -> Result<(f64, Tensor)> {
+    fn squares(&mut self, weights: &Tensor, factors: &Tensor) -> Result<(Awaited, Tensor)> {
         let rows = self.rows(weights)?;
         let wide = rows.to_dtype(DType::F64)?;
-        let sum = ((factors.to_dtype(DType::F64)? * &wide)? * &wide)?.sum_all()?.to_scalar()?;
-        Ok((sum, self.gradient(weights, &((rows * 2.0)? * factors)?)?))
+        let sum = ((factors.to_dtype(DType::F64)? * &wide)? * &wide)?.sum_all()?;
+        let gradient = self.gradient(weights, &((rows * 2.0)? * factors)?)?;
+        Ok((Box::new(move || sum.to_scalar()), gradient))
     }
 }
 
@@ -89,7 +93,7 @@ impl DeviceKernel {
     }
 
     /// The sum of the squared rows, each times its entry of `factors`, and its gradient.
-    pub fn squares(&mut self, weights: &Tensor, factors: &Tensor) -> Result<(f64, Tensor)> {
+    pub fn squares(&mut self, weights: &Tensor, factors: &Tensor) -> Result<(Awaited, Tensor)> {
         self.0.squares(weights, factors)
     }
 }

@@ -39,7 +39,7 @@ fn compare<T: Real>(cases: &[Case], device: &Device, tolerance: f64, context: &s
         let (sum, found) = kernel.squares(&up(&weights), &there).unwrap();
         close(found, &gradient, "gradient of squares");
         let expected = rows.iter().zip(&factors).map(|(&r, &f)| (f * r * r).widen()).sum();
-        assert_close(&[sum], &[expected], tolerance, (context, "squares"));
+        assert_close(&[sum().unwrap()], &[expected], tolerance, (context, "squares"));
 
         let adjoints: Vec<T> = rows.iter().map(|&row| row + row.abs().sqrt()).collect();
         host.rows_and_gradient(&weights, |i, _| adjoints[i], &mut rows, &mut gradient);

@@ -2,8 +2,8 @@
 
 use candle_core::{CudaDevice, DType, Device, Result, Tensor};
 
-use super::driver::{Command, Launch, Matrices, Products, SharedNumber, address};
-use super::layout::{LANES, Layout, Load, TOTAL_WARPS, Tables, WARPS};
+use super::driver::{Command, Launch, Matrices, Products, address};
+use super::layout::{LANES, Layout, Load, Tables, WARPS};
 use crate::{Batch, Real};
 
 /// As in `passes.cu`.
@@ -20,7 +20,6 @@ pub struct Buffers {
     pub weights: Tensor,
     pub factors: Tensor,
     pub rows: Tensor,
-    pub gradient: Tensor,
     places: Tensor,
     terms: Tensor,
     columns: Tensor,
@@ -51,7 +50,6 @@ impl Buffers {
             weights: zeros(shape.weight_count())?,
             factors: zeros(rows)?,
             rows: zeros(rows)?,
-            gradient: zeros(shape.weight_count())?,
             places: table(places)?,
             terms: table(terms)?,
             columns: T::to_tensor(&columns.collect::<Vec<_>>(), device)?,
@@ -76,13 +74,8 @@ fn transposed(matrices: Matrices) -> Matrices {
     Matrices { is_transposed: true, ..matrices }
 }
 
-/// All that `job` takes, from the buffers of weights and factors to those of rows and gradient.
-pub fn list(
-    job: Job,
-    layout: &Layout,
-    buffers: &Buffers,
-    loss: &SharedNumber,
-) -> Result<Vec<Command>> {
+/// All that `job` takes, from the buffers of weights and factors to those of rows and parts.
+pub fn list(job: Job, layout: &Layout, buffers: &Buffers) -> Result<Vec<Command>> {
     let mut commands = Vec::new();
     for (index, load) in layout.loads.iter().enumerate() {
         let mut pass = Pass { layout, buffers, load, adds: index > 0, commands: &mut commands };
@@ -91,21 +84,22 @@ pub fn list(
             pass.backward()?;
         }
     }
-    if job != Job::Rows {
-        let weights = layout.shape.weight_count();
-        let arguments = vec![
-            address(&buffers.terms)?,
-            weights as u64,
-            address(&buffers.parts)?,
-            address(&buffers.gradient)?,
-            address(&buffers.losses)?,
-            layout.head_blocks as u64,
-            loss.address(),
-        ];
-        let (blocks, threads) = ([weights.div_ceil(LANES) + 1, 1], [LANES, TOTAL_WARPS]);
-        commands.push(Command::Kernel("total", Launch { blocks, threads, arguments }));
-    }
     Ok(commands)
+}
+
+/// Adds up the parts into `gradient`, and the loss into the `f64` at the address `loss`.
+pub fn total(layout: &Layout, buffers: &Buffers, gradient: &Tensor, loss: u64) -> Result<Launch> {
+    let (weights, warps) = (layout.shape.weight_count(), layout.total_warps());
+    let arguments = vec![
+        address(&buffers.terms)?,
+        weights as u64,
+        address(&buffers.parts)?,
+        address(gradient)?,
+        address(&buffers.losses)?,
+        layout.head_blocks as u64,
+        loss,
+    ];
+    Ok(Launch { blocks: [weights.div_ceil(LANES) + 1, 1], threads: [LANES, warps], arguments })
 }
 
 /// One load's way through the network and back.

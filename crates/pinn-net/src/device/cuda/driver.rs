@@ -8,14 +8,14 @@ use candle_core::cuda::CudaStorageSlice;
 use candle_core::cuda::WrapErr;
 use candle_core::cuda::cudarc::cublas::{self, CudaBlas};
 use candle_core::cuda::cudarc::driver::{
-    CudaContext, CudaFunction, CudaGraph, CudaModule, CudaSlice, CudaStream, DevicePtr,
+    CudaContext, CudaEvent, CudaFunction, CudaGraph, CudaModule, CudaSlice, CudaStream, DevicePtr,
     LaunchConfig, PushKernelArg, result, sys,
 };
 use candle_core::cuda::cudarc::nvrtc::{CompileOptions, Ptx, compile_ptx_with_opts};
 use candle_core::{CudaDevice, DType, Device, Result, Storage, Tensor, bail};
 
-/// What cuBLAS advises for the newest GPUs.
-const WORKSPACE_BYTES: usize = 32 << 20;
+/// The least that cuBLAS is sure to work with. Given more, it splits small products, which is slower.
+const WORKSPACE_BYTES: usize = 16 << 10;
 
 // These live as long as the process. Destroying a cuBLAS handle or freeing pinned memory waits for
 // the whole GPU, which would spoil a recording that another thread is making.
@@ -275,37 +275,38 @@ impl Command {
 }
 
 /// An `f64` in the host's memory that a kernel can write, which is quicker than copying it back.
-pub struct SharedNumber(u64);
+pub struct SharedNumber {
+    address: u64,
+    written: CudaEvent,
+}
 
 impl SharedNumber {
-    pub fn new(gpu: &CudaDevice) -> Result<Self> {
-        if let Some(address) = lock(&FREE_NUMBERS).pop() {
-            return Ok(Self(address));
-        }
-        gpu.cuda_stream().context().bind_to_thread().w()?;
-        // SAFETY: it is set before it is read. With unified addressing every GPU can reach it.
-        unsafe {
-            let number =
-                result::malloc_host(size_of::<f64>(), sys::CU_MEMHOSTALLOC_PORTABLE).w()?;
-            number.cast::<f64>().write(f64::NAN);
-            Ok(Self(number as u64))
-        }
+    /// `launch` gets its address, and starts a kernel that writes it on the thread's stream.
+    pub fn written_by(gpu: &CudaDevice, launch: impl FnOnce(u64) -> Result<()>) -> Result<Self> {
+        let stream = gpu.cuda_stream();
+        let written = stream.context().new_event(None).w()?;
+        // SAFETY: it is written before it is read. With unified addressing every GPU can reach it.
+        let new =
+            || unsafe { result::malloc_host(size_of::<f64>(), sys::CU_MEMHOSTALLOC_PORTABLE) };
+        let free = lock(&FREE_NUMBERS).pop();
+        let address = free.map_or_else(|| new().map(|number| number as u64), Ok).w()?;
+        launch(address)?;
+        written.record(&stream).w()?;
+        Ok(Self { address, written })
     }
 
-    pub fn address(&self) -> u64 {
-        self.0
-    }
-
-    /// Its value once all that the thread has asked of `gpu` is done.
-    pub fn read(&self, gpu: &CudaDevice) -> Result<f64> {
-        gpu.cuda_stream().synchronize().w()?;
-        // SAFETY: the memory is never freed, and the kernels that write it have ended.
-        Ok(unsafe { (self.0 as *const f64).read_volatile() })
+    /// Waits for that kernel, but for no later one.
+    pub fn read(self) -> Result<f64> {
+        self.written.synchronize().w()?;
+        // SAFETY: the memory is never freed, and the kernel that writes it has ended.
+        Ok(unsafe { (self.address as *const f64).read_volatile() })
     }
 }
 
 impl Drop for SharedNumber {
     fn drop(&mut self) {
-        lock(&FREE_NUMBERS).push(self.0);
+        if self.written.synchronize().is_ok() {
+            lock(&FREE_NUMBERS).push(self.address);
+        }
     }
 }

@@ -11,15 +11,19 @@ use crate::{Batch, Layer, Real, Shape};
 /// As in `passes.cu`.
 pub const LANES: usize = 32;
 pub const WARPS: usize = 8;
-pub const TOTAL_WARPS: usize = 16;
+const TERMS_AT_ONCE: usize = 16;
 /// Enough blocks to fill the largest GPUs.
 const AMPLE_BLOCKS: usize = 1024;
+/// More parts take longer to add up than they save, unless each block has many points.
+const FEW_BLOCKS: usize = 256;
+const MANY_POINTS: usize = 64;
 /// The values of all the layers in one load.
 const LOAD_BYTES: usize = 512 << 20;
 /// The parts of one matrix, and those of all other weights, hold about this many values at most.
 const PART_VALUES: usize = 1 << 21;
 const SLICE_ROWS: usize = 64;
-const MOST_SLICES: usize = 256;
+const FEW_SLICES: usize = 128;
+const LONG_SLICE_ROWS: usize = 1024;
 
 /// Points that go through the network together.
 pub struct Load {
@@ -79,9 +83,11 @@ impl Layout {
             shape: shape.clone(),
             layers: Vec::new(),
             loads,
-            slices: slices.clamp(1, MOST_SLICES),
+            slices: slices.clamp(1, FEW_SLICES.max(rows / LONG_SLICE_ROWS)),
             head_blocks,
-            backward_blocks: backward_blocks.min(head_blocks),
+            backward_blocks: backward_blocks
+                .min(head_blocks)
+                .min(FEW_BLOCKS.max(points / MANY_POINTS)),
             block_parts,
             part_count: 0,
         };
@@ -117,6 +123,12 @@ impl Layout {
     /// The rows in each slice of `load`. Rows past the load's own must be zero.
     pub fn slice_rows(&self, load: &Load) -> usize {
         load.rows.div_ceil(self.slices).next_multiple_of(4)
+    }
+
+    /// The warps that share the parts of each weight.
+    pub fn total_warps(&self) -> usize {
+        let parts = if self.layers.len() > 1 { self.slices } else { self.backward_blocks };
+        parts.div_ceil(TERMS_AT_ONCE).clamp(WARPS / 2, 2 * WARPS)
     }
 
     /// The rows that a layer's matrix needs.

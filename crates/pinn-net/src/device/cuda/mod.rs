@@ -11,6 +11,7 @@ mod elementwise;
 mod layout;
 mod source;
 
+use candle_core::cuda::cudarc::driver::CudaFunction;
 use candle_core::{CudaDevice, Result, Tensor, TensorId, bail};
 use commands::{Buffers, Job};
 pub use driver::shared_device;
@@ -18,7 +19,7 @@ use driver::{Module, Recording, SharedNumber};
 pub use elementwise::FusedElementwise;
 use layout::Layout;
 
-use super::Passes;
+use super::{Awaited, Passes};
 use crate::{Batch, Real, Shape};
 
 pub struct FusedPasses {
@@ -30,7 +31,7 @@ pub struct FusedPasses {
     buffers: Buffers,
     /// The tensor whose values the buffer of factors holds.
     factors: Option<TensorId>,
-    loss: SharedNumber,
+    total: CudaFunction,
 }
 
 impl FusedPasses {
@@ -44,14 +45,15 @@ impl FusedPasses {
         let Some((layout, tables)) = Layout::new(shape, batches, &programs) else {
             return Ok(None);
         };
+        let module = Module::compiled(gpu, source)?;
         Ok(Some(Self {
             gpu: gpu.clone(),
-            module: Module::compiled(gpu, source)?,
+            total: module.kernel("total")?,
+            module,
             buffers: Buffers::new(&layout, tables, batches, gpu)?,
             layout,
             recordings: Default::default(),
             factors: None,
-            loss: SharedNumber::new(gpu)?,
         }))
     }
 
@@ -60,13 +62,25 @@ impl FusedPasses {
         let recording = match &mut self.recordings[job as usize] {
             Some(recording) => recording,
             empty => {
-                let commands = commands::list(job, &self.layout, &self.buffers, &self.loss)?;
-                // SAFETY: the commands stay within the buffers and the number, which `Buffers::new`
-                // sized from the same layout, and which outlive the recording.
+                let commands = commands::list(job, &self.layout, &self.buffers)?;
+                // SAFETY: the commands stay within the buffers, which were sized from the same
+                // layout and outlive the recording.
                 empty.insert(unsafe { Recording::new(&self.gpu, &self.module, &commands) }?)
             }
         };
         recording.launch(&self.gpu)
+    }
+
+    /// The loss and the gradient of the last run, each in memory that the next will leave alone.
+    fn total(&self) -> Result<(Awaited, Tensor)> {
+        // SAFETY: the kernel writes every entry.
+        let gradient = unsafe { self.buffers.weights.empty_like() }?;
+        let loss = SharedNumber::written_by(&self.gpu, |loss| {
+            let launch = commands::total(&self.layout, &self.buffers, &gradient, loss)?;
+            // SAFETY: as for a recording. Tensors are freed in the order of the stream.
+            unsafe { launch.start(&self.total, &self.gpu.cuda_stream()) }
+        })?;
+        Ok((Box::new(move || loss.read()), gradient))
     }
 }
 
@@ -87,23 +101,15 @@ impl Passes for FusedPasses {
         self.factors = None;
         fill(&self.buffers.factors, adjoints)?;
         self.run(Job::Gradient, weights)?;
-        self.buffers.gradient.copy()
+        Ok(self.total()?.1)
     }
 
-    fn squares(&mut self, weights: &Tensor, factors: &Tensor) -> Result<(f64, Tensor)> {
+    fn squares(&mut self, weights: &Tensor, factors: &Tensor) -> Result<(Awaited, Tensor)> {
         if self.factors != Some(factors.id()) {
             fill(&self.buffers.factors, factors)?;
             self.factors = Some(factors.id());
         }
         self.run(Job::Squares, weights)?;
-        let gradient = self.buffers.gradient.copy()?;
-        Ok((self.loss.read(&self.gpu)?, gradient))
-    }
-}
-
-impl Drop for FusedPasses {
-    /// The number goes back to a pool, so nothing may still be about to write it.
-    fn drop(&mut self) {
-        let _ = self.gpu.cuda_stream().synchronize();
+        self.total()
     }
 }

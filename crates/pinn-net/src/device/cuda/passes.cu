@@ -4,7 +4,7 @@
 // a time, and its lanes take neurons. The first layer and the output layer are narrow, so they are
 // part of these kernels. They are found beside the bias, as in the flat weights.
 
-enum { LANES = 32, WARPS = 8, TOTAL_WARPS = 16 };
+enum { LANES = 32, WARPS = 8, TERMS_AT_ONCE = 16 };
 enum Job { ROWS_ONLY, GRADIENT, SQUARES };
 
 struct __align__(16) Place { unsigned program, matrix_row, column, row; };
@@ -53,13 +53,14 @@ struct Layer {
 #define LAYER Layer{places, points, columns, bias, width, before}
 
 // The sum over the warps of a block, for each lane. Only the first warp gets it.
-template <int COUNT, class V> INLINE V sum_of_warps(V value) {
-  __shared__ V terms[COUNT][LANES];
+template <class V> INLINE V sum_of_warps(V value) {
+  __shared__ V terms[2 * WARPS][LANES];
   __syncthreads();
   terms[threadIdx.y][threadIdx.x] = value;
   __syncthreads();
   if (threadIdx.y == 0) {
-    for (int warp = 1; warp < COUNT; warp++) value += terms[warp][threadIdx.x];
+#pragma unroll 8
+    for (int warp = 1; warp < blockDim.y; warp++) value += terms[warp][threadIdx.x];
   }
   return value;
 }
@@ -118,7 +119,7 @@ KERNEL __launch_bounds__(LANES * WARPS) head(
 #pragma unroll
     for (int i = 0; i < OUTPUTS * P::CHANNELS; i++) net_adjoints[Count(place.matrix_row) * OUTPUTS + i] = netbar[i];
   });
-  loss = sum_of_warps<WARPS>(loss);
+  loss = sum_of_warps(loss);
   if (threadIdx.x == 0 && threadIdx.y == 0) losses[blockIdx.x] = adds ? losses[blockIdx.x] + loss : loss;
 }
 
@@ -158,7 +159,7 @@ KERNEL __launch_bounds__(LANES * WARPS) backward(
 
   T* const bias_parts = parts + blockIdx.x * stride;
   const auto leave = [&](T value, T* part, bool is_mine) {
-    value = sum_of_warps<WARPS>(value);
+    value = sum_of_warps(value);
     if (threadIdx.y == 0 && is_mine) *part = adds ? *part + value : value;
   };
   leave(of_bias, bias_parts + neuron, neuron < width);
@@ -175,24 +176,34 @@ KERNEL __launch_bounds__(LANES * WARPS) backward(
   }
 }
 
-// Adds up the parts of each weight's gradient. The last block adds up the loss.
-KERNEL __launch_bounds__(LANES * TOTAL_WARPS) total(
+// This thread's share of `count` terms. Several are fetched at once, to hide the wait for each.
+template <class V> INLINE V share_of_sum(const V* terms, unsigned stride, unsigned count, unsigned own, unsigned sharers) {
+  V sum = 0;
+  for (unsigned first = own; first < count; first += TERMS_AT_ONCE * sharers) {
+    V fetched[TERMS_AT_ONCE];
+#pragma unroll
+    for (int i = 0; i < TERMS_AT_ONCE; i++) {
+      const unsigned index = first + i * sharers;
+      fetched[i] = index < count ? terms[index * stride] : 0;
+    }
+#pragma unroll
+    for (int i = 0; i < TERMS_AT_ONCE; i++) sum += fetched[i];
+  }
+  return sum;
+}
+
+// The first block adds up the loss, and the others the parts of each weight's gradient.
+KERNEL __launch_bounds__(LANES * 2 * WARPS) total(
     const Terms* terms, Count weights, const T* parts, T* gradient, const double* losses, Count loss_count,
     double* loss) {
-  if (blockIdx.x == gridDim.x - 1) {
-    double sum = 0;
-    for (unsigned i = threadIdx.y * LANES + threadIdx.x; i < loss_count; i += LANES * TOTAL_WARPS) sum += losses[i];
-    sum = sum_of_warps<TOTAL_WARPS>(sum_of_lanes(sum));
-    if (threadIdx.x == 0 && threadIdx.y == 0) *loss = sum;
+  if (blockIdx.x == 0) {
+    const unsigned thread = threadIdx.y * LANES + threadIdx.x;
+    const double sum = sum_of_warps(sum_of_lanes(share_of_sum(losses, 1, loss_count, thread, LANES * blockDim.y)));
+    if (thread == 0) *loss = sum;
     return;
   }
-  const Count weight = Count(blockIdx.x) * LANES + threadIdx.x;
-  T sum = 0;
-  if (weight < weights) {
-    const Terms own = terms[weight];
-#pragma unroll 8
-    for (unsigned i = threadIdx.y; i < own.count; i += TOTAL_WARPS) sum += parts[own.first + i * own.stride];
-  }
-  sum = sum_of_warps<TOTAL_WARPS>(sum);
+  const Count weight = Count(blockIdx.x - 1) * LANES + threadIdx.x;
+  const Terms own = weight < weights ? terms[weight] : Terms{};
+  const T sum = sum_of_warps(share_of_sum(parts + own.first, own.stride, own.count, threadIdx.y, blockDim.y));
   if (threadIdx.y == 0 && weight < weights) gradient[weight] = sum;
 }
