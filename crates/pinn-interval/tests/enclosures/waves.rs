@@ -68,6 +68,41 @@ proptest! {
         prop_assert!(holds(range, &value(&waves, &[], &at.map(real))));
         prop_assert!(range.width() < 1e-15 * range.magnitude() + 3e-15, "{range:?}");
     }
+
+    /// The inputs are `sin(x) + y` and `x y`.
+    #[test]
+    fn inputs_that_are_put_in_hold_their_values(
+        waves in waves(),
+        spans in [span(), span()],
+        at in [position(), position()],
+        orders in [0..10usize, 0..16usize],
+    ) {
+        let [taylor, inner] = orders.map(|order| Taylor::new(2, order));
+        let [x, y] = &taylor.variables(&spans)[..] else { unreachable!() };
+        let sine = taylor.operate(Op::Call(Function::Sin), &[x]);
+        let inputs = [taylor.operate(Op::Add, &[&sine, y]), taylor.operate(Op::Mul, &[x, y])];
+        let expand = |variables: &[TaylorModel]| sum_of(&waves, &[]).on(&inner, variables);
+        let model = taylor.substitute(&inputs, &inner, expand).unwrap().remove(0);
+
+        let [x, y] = &[0, 1].map(|i| along(spans[i], at[i]));
+        let sine = oracle::value(Op::Call(Function::Sin), &[x]);
+        let inputs = [oracle::value(Op::Add, &[&sine, y]), oracle::value(Op::Mul, &[x, y])];
+        prop_assert!(model.is_continuous() && model_holds(&model, &at, &value(&waves, &[], &inputs)));
+    }
+}
+
+/// Waves are summed in blocks of several sizes. The cell is so small that a lost one would show.
+#[test]
+fn no_wave_is_lost_at_the_end_of_a_block() {
+    let (taylor, spans) = (Taylor::new(2, 4), [Interval::new(0.5, 0.500001); 2]);
+    let wave = |j: u16| [1.0, f64::from(j), 1.0 + f64::from(j % 7), 2.0];
+    for count in [8, 9, 32, 33, 64, 65, 96, 97, 128, 129, 257] {
+        let waves: Vec<Wave> = (0..count).map(wave).collect();
+        let model = sum_of(&waves, &[]).on(&taylor, &taylor.variables(&spans)).unwrap().remove(0);
+        let value = value(&waves, &[], &spans.map(|span| along(span, 1.0)));
+        assert!(model_holds(&model, &[1.0; 2], &value), "{count} waves");
+        assert!(model.linear_form(2).0.width() < 1e-9, "{count} waves");
+    }
 }
 
 #[test]
