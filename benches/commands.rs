@@ -91,7 +91,7 @@ impl Bench {
         self.time(label, &format!("solve {file} --out @/run --force {options}"))
     }
 
-    /// A plate with a row of `side` by `side` round holes.
+    /// A plate with a grid of `side` by `side` round holes.
     fn sieve(&self, side: u32) -> Result<&'static str> {
         let mut shape = format!("box([0, 0], [{side}, {side}])");
         for hole in 0..side * side {
@@ -140,7 +140,8 @@ fn train(bench: &Bench) -> Result<()> {
         in_library("  the same by pinn::solve", file(case).as_ref(), false)?;
         bench.solve("  the command with its check", &file(case), "")?;
     }
-    bench.solve("solve poisson1d --seeds 16", &file("poisson1d"), "--seeds 16")
+    let many = format!("solve {} --seeds 16 --out @/seeds --force", file("poisson1d"));
+    bench.time("solve poisson1d --seeds 16", &many)
 }
 
 fn predict(bench: &Bench) -> Result<()> {

@@ -12,7 +12,7 @@ use pinn::{Device, Optimizer, Precision, ProblemBuilder, Study};
 use pinn_loss::Programs;
 use pinn_net::{Batch, Compiled, InstructionSet, Kernel};
 use support::steps::{ROUNDS, block_seconds, step_seconds, untrained};
-use support::{Result, fastest, has_flag, selected};
+use support::{MAIN_CASES, Result, fastest, has_flag, selected};
 
 type Topic = fn() -> Result<()>;
 
@@ -73,7 +73,7 @@ fn compare_threads(label: &str, seconds: impl Fn() -> Result<f64> + Sync) -> Res
 }
 
 fn threads() -> Result<()> {
-    for case in ["poisson1d", "burgers", "poisson2d", "poisson10d", "wide"] {
+    for case in MAIN_CASES {
         let problem = problem(case)?;
         compare_threads(case, || step_seconds(&problem))?;
     }
@@ -116,7 +116,7 @@ fn optimizers() -> Result<()> {
 fn instructions() -> Result<()> {
     let sets = InstructionSet::available();
     let [.., narrower, widest] = sets[..] else { return Ok(()) };
-    for case in ["poisson1d", "burgers", "poisson2d", "poisson10d", "wide"] {
+    for case in MAIN_CASES {
         let start = untrained(&support::problem(case)?)?;
         let (network, points) = (start.network().ok_or("no network")?, start.collocation()?);
         let program = Compiled::new(Programs::new(start.problem(), &network.form)?.equations());

@@ -10,10 +10,8 @@ use candle_core::DType;
 use pinn::{Device, Precision};
 use support::peers::Script;
 use support::steps::{ROUNDS, operations, step_seconds, untrained};
-use support::{Result, candle_loop, has_flag, peak, problem, selected};
+use support::{MAIN_CASES, Result, candle_loop, has_flag, peak, problem, selected};
 
-/// The headline is their geometric mean.
-const MAIN_CASES: [&str; 5] = ["poisson1d", "burgers", "poisson2d", "poisson10d", "wide"];
 const MORE_CASES: [&str; 7] =
     ["odd", "sine", "third", "fourth", "system", "poisson100d", "million"];
 const LOOPED_CASES: [&str; 2] = ["poisson1d", "poisson2d"];

@@ -13,6 +13,9 @@ use pinn::{Problem, ProblemBuilder};
 
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
+/// The headline is their geometric mean.
+pub const MAIN_CASES: [&str; 5] = ["poisson1d", "burgers", "poisson2d", "poisson10d", "wide"];
+
 pub fn has_flag(flag: &str) -> bool {
     std::env::args().any(|argument| argument == flag)
 }

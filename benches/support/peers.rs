@@ -28,7 +28,9 @@ impl Script {
 
     fn answer(&mut self) -> Result<Value> {
         let line = BufReader::new(self.0.stdout.as_mut().ok_or(REMEDY)?).lines().next();
-        Ok(serde_json::from_str(&line.ok_or(REMEDY)??)?)
+        Ok(serde_json::from_str(
+            &line.ok_or(format!("a peer ended without an answer; {REMEDY}"))??,
+        )?)
     }
 }
 
