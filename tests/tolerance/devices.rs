@@ -69,7 +69,10 @@ fn a_device_reaches_a_tolerance_that_the_cpu_then_proves() {
 #[test]
 fn seeds_side_by_side_have_the_bits_of_seeds_alone() {
     for &device in DEVICES {
-        let problem = burgers("u = 0 on boundary").steps(10).device(device).build().unwrap();
+        // Long vectors make cuBLAS use its workspace, which two seeds must not share.
+        let width = if device == Device::Cuda { 300 } else { 8 };
+        let problem = burgers("u = 0 on boundary").hidden([width; 2]).steps(30).device(device);
+        let problem = problem.build().unwrap();
         for run in Study::new(&problem).seeds(0..=5).check(false).run().unwrap().runs {
             let alone = pinn::solve_seed(&problem, run.seed).unwrap();
             assert_eq!(numbers(&run.solution.unwrap()), numbers(&alone));
@@ -95,4 +98,12 @@ fn what_a_device_cannot_do_is_refused() {
         let error = pinn::solve(&on_gpu.build().unwrap()).unwrap_err();
         assert!(error.is_bad_input() && error.to_string().contains("--features cuda"), "{error}");
     }
+}
+
+#[test]
+fn naming_the_cpu_makes_no_other_problem() {
+    let text = |builder: ProblemBuilder| builder.build().unwrap().to_toml();
+    let plain = burgers("u = 0 on boundary");
+    assert_eq!(text(plain.clone().device(Device::Cpu)), text(plain.clone()));
+    assert!(text(plain.device(Device::Cuda)).contains("device = \"cuda\""));
 }

@@ -87,8 +87,8 @@ pub struct Solve {
     /// Train and save, but give no verdict
     #[arg(long)]
     pub no_check: bool,
-    /// Train on `cpu`, or on `cuda` with Adam or L-BFGS [default: cpu]
-    #[arg(long, value_name = "DEVICE")]
+    /// Where to train. A GPU runs Adam or L-BFGS [default: cpu]
+    #[arg(long, value_name = "DEVICE", value_parser = ["cpu", "cuda"], ignore_case = true)]
     pub device: Option<String>,
     #[command(flatten)]
     pub overrides: Overrides,

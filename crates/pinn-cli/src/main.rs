@@ -77,7 +77,8 @@ fn run(arguments: Arguments) -> Result<Status, Error> {
 }
 
 fn solve(mut arguments: arguments::Solve) -> Result<Status, Error> {
-    let device = arguments.device.as_ref().map(|device| format!("train.device={device}"));
+    let device =
+        arguments.device.as_ref().map(|device| format!("train.device={}", device.to_lowercase()));
     arguments.overrides.set.extend(device);
     let problem = read_problem(&arguments.file, &arguments.overrides)?;
     problem.admit()?.iter().for_each(|finding| tell(format_args!("warning: {finding}")));

@@ -105,6 +105,16 @@ impl Document {
         }
     }
 
+    /// Takes `key` out of `table`, and the table too if that leaves it empty.
+    pub fn remove(&mut self, table: &str, key: &str) {
+        if let Some(Item { value: Value::Table(entries), .. }) = self.root.get_mut(table) {
+            entries.remove(key);
+            if entries.is_empty() {
+                self.root.remove(table);
+            }
+        }
+    }
+
     /// Adds to the list at `key` or `table.key`.
     pub fn append(&mut self, dotted_key: &str, item: Item) {
         let list = match dotted_key.split_once('.') {

@@ -132,6 +132,10 @@ impl Problem {
     fn to_toml_naming<'a>(&'a self, mut path: impl FnMut(&str, &'a Reference) -> String) -> String {
         let item = |value| Item { value, origin: Origin::Builder };
         let mut document = Document::clone(&self.document);
+        // Saying so changes nothing, so it does not make another problem.
+        if self.train().device == Some(crate::Device::Cpu) {
+            document.remove("train", "device");
+        }
         if let Some(file) = self.reference() {
             document.set("reference", item(Value::Text(path("reference", file))));
         }

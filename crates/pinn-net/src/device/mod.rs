@@ -16,10 +16,10 @@ use host::HostPasses;
 
 use crate::{Batch, Kernel, Real, Shape};
 
-/// The first NVIDIA GPU that the process can see. `None` without the `cuda` feature.
+/// The first NVIDIA GPU that the process can see, for the use of one thread. `None` without the `cuda` feature.
 pub fn cuda_device() -> Option<Result<Device>> {
     #[cfg(feature = "cuda")]
-    return Some(cuda::shared_device());
+    return Some(cuda::free_device());
     #[cfg(not(feature = "cuda"))]
     None
 }

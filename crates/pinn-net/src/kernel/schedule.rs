@@ -16,8 +16,9 @@ const LEAST_CHUNK_ROWS: usize = 96;
 const LEAST_CHUNK_PRODUCTS: usize = 150_000;
 const SMALL_CHUNKS: usize = 8;
 const MOST_CHUNKS: usize = 256;
-/// The most weights that all the chunks' gradients may hold.
+/// The most weights that all the chunks' gradients may hold, unless the chunks are few.
 const GRADIENT_BUDGET: usize = 1 << 25;
+const ALWAYS_AFFORDED: usize = 4;
 
 /// Waking a sleeping pool and waiting for it takes about as long as this many multiplications.
 const WAKING_PRODUCTS: usize = 1_000_000;
@@ -51,7 +52,11 @@ pub fn chunk_count(shape: &Shape, matrix_rows: usize) -> usize {
     let weights = shape.weight_count();
     let small = matrix_rows / LEAST_CHUNK_ROWS.max(LEAST_CHUNK_PRODUCTS / weights);
     let wanted = small.min(SMALL_CHUNKS).max(matrix_rows / AMPLE_CHUNK_ROWS);
-    1 << wanted.min(MOST_CHUNKS).min(GRADIENT_BUDGET / weights).max(1).ilog2()
+    1 << wanted
+        .min(MOST_CHUNKS)
+        .min((GRADIENT_BUDGET / weights).max(ALWAYS_AFFORDED))
+        .max(1)
+        .ilog2()
 }
 
 fn matrix_rows<T>(batches: &[Batch<T>]) -> usize {

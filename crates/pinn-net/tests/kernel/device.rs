@@ -132,3 +132,27 @@ fn a_loop_whose_loss_changes_gets_the_gradient_of_each() {
         assert_close(&slopes(&rows), &expected, 1e-12, step);
     }
 }
+
+#[test]
+fn threads_that_share_an_operator_each_get_their_own_rows() {
+    let case = Spec { rows: &["u_t - u_xx"], points: 3000, ..PLAIN }.build();
+    for device in devices() {
+        let layers = |scale: f64| {
+            let mut network = case.network.clone();
+            network.weights.iter_mut().for_each(|weight| *weight *= scale);
+            network.candle_layers(f64::DTYPE, &device).unwrap()
+        };
+        let fused =
+            FusedRows::new(&case.program, &case.points, &[], &layers(1.0)).unwrap().unwrap();
+        let rows = |layers: &[Linear]| fused.apply(layers).unwrap().to_vec2::<f64>().unwrap();
+        let expected = [0.5, 1.0, 1.5].map(|scale| (scale, rows(&layers(scale))));
+        std::thread::scope(|scope| {
+            for (scale, expected) in &expected {
+                scope.spawn(|| {
+                    let layers = layers(*scale);
+                    assert!((0..20).all(|_| rows(&layers) == *expected));
+                });
+            }
+        });
+    }
+}

@@ -7,6 +7,8 @@ mod gradient;
 mod schedule;
 mod tensors;
 
+use std::sync::OnceLock;
+
 use candle_core::{DType, Result, Tensor, bail};
 use candle_nn::Linear;
 use pinn_expr::Step;
@@ -25,8 +27,8 @@ pub struct CandleProgram {
     /// `[n]` zeros, which give constants their shape, type and device.
     zeros: Tensor,
     fixed: Prepared,
-    /// The stacked input jets, unless they depend on a tracked tensor.
-    jets: Option<Tensor>,
+    /// The stacked input jets, once they are needed and unless they depend on a tracked tensor.
+    jets: OnceLock<Tensor>,
 }
 
 impl Program {
@@ -69,10 +71,8 @@ impl Program {
         }
         let zeros = Tensor::zeros(n, points.dtype(), points.device())?;
         let fixed = Prepared::new(&self.fixed, sources)?;
-        let mut bound = CandleProgram { program: self.clone(), zeros, fixed, jets: None };
+        let bound = CandleProgram { program: self.clone(), zeros, fixed, jets: OnceLock::new() };
         bound.check_depth(0)?;
-        let jets = bound.input_jets(&bound.fixed.outputs(&self.fixed)?)?;
-        bound.jets = (!jets.track_op()).then_some(jets);
         Ok(bound)
     }
 
@@ -91,7 +91,10 @@ impl CandleProgram {
         self.check_depth(layers.len() - 1)?;
         let Program { channels, fixed, activation, head, .. } = &self.program;
         let columns = self.fixed.outputs(fixed)?;
-        let inputs = self.jets.clone().map_or_else(|| self.input_jets(&columns), Ok)?;
+        let inputs = self.jets.get().cloned().map_or_else(|| self.input_jets(&columns), Ok)?;
+        if !inputs.track_op() {
+            self.jets.get_or_init(|| inputs.clone());
+        }
         let mut z = affine(&layers[0], &inputs, channels.len())?;
         for layer in &layers[1..] {
             let values: Vec<_> = z.iter().cloned().map(TensorValue::Tensor).collect();

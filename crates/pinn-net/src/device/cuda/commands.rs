@@ -30,6 +30,7 @@ pub struct Buffers {
     adjoints: Tensor,
     parts: Tensor,
     losses: Tensor,
+    pub unread_loss: Tensor,
 }
 
 impl Buffers {
@@ -57,6 +58,7 @@ impl Buffers {
             adjoints: zeros(room * shape.widest().max(shape.outputs()))?,
             parts: zeros(layout.part_count)?,
             losses: Tensor::zeros(layout.head_blocks, DType::F64, device)?,
+            unread_loss: Tensor::zeros(1, DType::F64, device)?,
         })
     }
 }

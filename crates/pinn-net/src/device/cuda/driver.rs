@@ -19,7 +19,7 @@ const WORKSPACE_BYTES: usize = 16 << 10;
 
 // These live as long as the process. Destroying a cuBLAS handle or freeing pinned memory waits for
 // the whole GPU, which would spoil a recording that another thread is making.
-static DEVICE: Mutex<Option<Device>> = Mutex::new(None);
+static DEVICES: Mutex<Vec<CudaDevice>> = Mutex::new(Vec::new());
 static MODULES: Mutex<BTreeMap<(usize, String), Arc<CudaModule>>> = Mutex::new(BTreeMap::new());
 static RECORDERS: Mutex<BTreeMap<usize, [Lane; 2]>> = Mutex::new(BTreeMap::new());
 static FREE_NUMBERS: Mutex<Vec<u64>> = Mutex::new(Vec::new());
@@ -28,17 +28,20 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// The first GPU. Each thread has its own stream on it.
-pub fn shared_device() -> Result<Device> {
-    let mut shared = lock(&DEVICE);
-    if let Some(device) = &*shared {
-        return Ok(device.clone());
+/// A handle on the first GPU that nobody else holds. Each thread has its own stream, and one cuBLAS
+/// handle must not serve two at once.
+pub fn free_device() -> Result<Device> {
+    let mut devices = lock(&DEVICES);
+    // Every clone of a device, and every tensor on it, counts beside the list and this one.
+    let is_free = |gpu: &&CudaDevice| Arc::strong_count(&gpu.cublas_handle()) == 2;
+    if let Some(gpu) = devices.iter().find(is_free) {
+        return Ok(Device::Cuda(gpu.clone()));
     }
-    let device = Device::new_cuda(0)?;
-    let stream = device.as_cuda_device()?.cuda_stream();
-    // SAFETY: the events order work across streams, and a tensor here never leaves its thread.
-    unsafe { stream.context().disable_event_tracking() };
-    Ok(shared.insert(device).clone())
+    let gpu = Device::new_cuda(0)?.as_cuda_device()?.clone();
+    // SAFETY: the events only order work across streams that are made from the handle, and none is.
+    unsafe { gpu.disable_event_tracking() };
+    devices.push(gpu.clone());
+    Ok(Device::Cuda(gpu))
 }
 
 /// The address of the first entry of a contiguous tensor.
@@ -282,7 +285,10 @@ pub struct SharedNumber {
 
 impl SharedNumber {
     /// `launch` gets its address, and starts a kernel that writes it on the thread's stream.
-    pub fn written_by(gpu: &CudaDevice, launch: impl FnOnce(u64) -> Result<()>) -> Result<Self> {
+    pub fn written_by<R>(
+        gpu: &CudaDevice,
+        launch: impl FnOnce(u64) -> Result<R>,
+    ) -> Result<(Self, R)> {
         let stream = gpu.cuda_stream();
         let written = stream.context().new_event(None).w()?;
         // SAFETY: it is written before it is read. With unified addressing every GPU can reach it.
@@ -290,9 +296,9 @@ impl SharedNumber {
             || unsafe { result::malloc_host(size_of::<f64>(), sys::CU_MEMHOSTALLOC_PORTABLE) };
         let free = lock(&FREE_NUMBERS).pop();
         let address = free.map_or_else(|| new().map(|number| number as u64), Ok).w()?;
-        launch(address)?;
+        let launched = launch(address)?;
         written.record(&stream).w()?;
-        Ok(Self { address, written })
+        Ok((Self { address, written }, launched))
     }
 
     /// Waits for that kernel, but for no later one.

@@ -11,10 +11,11 @@ mod elementwise;
 mod layout;
 mod source;
 
-use candle_core::cuda::cudarc::driver::CudaFunction;
+use candle_core::cuda::WrapErr;
+use candle_core::cuda::cudarc::driver::{CudaEvent, CudaFunction};
 use candle_core::{CudaDevice, Result, Tensor, TensorId, bail};
 use commands::{Buffers, Job};
-pub use driver::shared_device;
+pub use driver::free_device;
 use driver::{Module, Recording, SharedNumber};
 pub use elementwise::FusedElementwise;
 use layout::Layout;
@@ -32,6 +33,8 @@ pub struct FusedPasses {
     /// The tensor whose values the buffer of factors holds.
     factors: Option<TensorId>,
     total: CudaFunction,
+    /// After the last use of the buffers. Each thread has its own stream, which must wait for it.
+    last_use: CudaEvent,
 }
 
 impl FusedPasses {
@@ -54,6 +57,7 @@ impl FusedPasses {
             layout,
             recordings: Default::default(),
             factors: None,
+            last_use: gpu.cuda_stream().record_event(None).w()?,
         }))
     }
 
@@ -71,16 +75,23 @@ impl FusedPasses {
         recording.launch(&self.gpu)
     }
 
-    /// The loss and the gradient of the last run, each in memory that the next will leave alone.
-    fn total(&self) -> Result<(Awaited, Tensor)> {
+    /// The gradient of the last run. Its loss goes to the `f64` at the address `loss`.
+    fn total(&self, loss: u64) -> Result<Tensor> {
         // SAFETY: the kernel writes every entry.
         let gradient = unsafe { self.buffers.weights.empty_like() }?;
-        let loss = SharedNumber::written_by(&self.gpu, |loss| {
-            let launch = commands::total(&self.layout, &self.buffers, &gradient, loss)?;
-            // SAFETY: as for a recording. Tensors are freed in the order of the stream.
-            unsafe { launch.start(&self.total, &self.gpu.cuda_stream()) }
-        })?;
-        Ok((Box::new(move || loss.read()), gradient))
+        let launch = commands::total(&self.layout, &self.buffers, &gradient, loss)?;
+        // SAFETY: as for a recording. Tensors are freed in the order of the stream.
+        unsafe { launch.start(&self.total, &self.gpu.cuda_stream()) }?;
+        Ok(gradient)
+    }
+
+    /// Starts `work` after all earlier work on the buffers, whichever thread started that.
+    fn in_turn<R>(&mut self, work: impl FnOnce(&mut Self) -> Result<R>) -> Result<R> {
+        let stream = self.gpu.cuda_stream();
+        stream.wait(&self.last_use).w()?;
+        let result = work(self);
+        self.last_use.record(&stream).w()?;
+        result
     }
 }
 
@@ -93,23 +104,37 @@ fn fill(buffer: &Tensor, values: &Tensor) -> Result<()> {
 
 impl Passes for FusedPasses {
     fn rows(&mut self, weights: &Tensor) -> Result<Tensor> {
-        self.run(Job::Rows, weights)?;
-        self.buffers.rows.copy()
+        self.in_turn(|passes| {
+            passes.run(Job::Rows, weights)?;
+            passes.buffers.rows.copy()
+        })
     }
 
     fn gradient(&mut self, weights: &Tensor, adjoints: &Tensor) -> Result<Tensor> {
-        self.factors = None;
-        fill(&self.buffers.factors, adjoints)?;
-        self.run(Job::Gradient, weights)?;
-        Ok(self.total()?.1)
+        self.in_turn(|passes| {
+            passes.factors = None;
+            fill(&passes.buffers.factors, adjoints)?;
+            passes.run(Job::Gradient, weights)?;
+            passes.total(driver::address(&passes.buffers.unread_loss)?)
+        })
     }
 
     fn squares(&mut self, weights: &Tensor, factors: &Tensor) -> Result<(Awaited, Tensor)> {
-        if self.factors != Some(factors.id()) {
-            fill(&self.buffers.factors, factors)?;
-            self.factors = Some(factors.id());
-        }
-        self.run(Job::Squares, weights)?;
-        self.total()
+        self.in_turn(|passes| {
+            if passes.factors != Some(factors.id()) {
+                fill(&passes.buffers.factors, factors)?;
+                passes.factors = Some(factors.id());
+            }
+            passes.run(Job::Squares, weights)?;
+            let (loss, gradient) = SharedNumber::written_by(&passes.gpu, |at| passes.total(at))?;
+            Ok((Box::new(move || loss.read()) as Awaited, gradient))
+        })
+    }
+}
+
+impl Drop for FusedPasses {
+    /// The buffers are freed on the stream of whichever thread drops them.
+    fn drop(&mut self) {
+        let _ = self.last_use.synchronize();
     }
 }
