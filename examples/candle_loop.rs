@@ -8,7 +8,7 @@ use std::time::Instant;
 use candle_core::{Device, Tensor, Var};
 use candle_nn::{AdamW, Linear, Optimizer, ParamsAdamW};
 use pinn::candle::{Empirical, Masses, Operator, Weight};
-use pinn_geometry::Rng;
+use pinn::parts::geometry::Rng;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 

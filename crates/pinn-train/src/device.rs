@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::ops::{Add, Div, Mul, Sub};
 use std::rc::Rc;
 
-use candle_core::{DType, Device, Tensor, TensorId};
+use candle_core::{DType, Device, Tensor, TensorId, bail};
 use pinn_expr::{Expr, Function, Graph, Op, Tape, Variable};
 use pinn_loss::OnDevice;
 use pinn_net::{Awaited, Elementwise, Real};
@@ -54,12 +54,16 @@ impl Vector for DeviceVector {
         self.tensor.to_device(&Device::Cpu)?.to_dtype(DType::F64)?.to_vec1()
     }
 
-    fn like(&self, values: &[f64]) -> Result<Self> {
+    fn like(&self, values: Vec<f64>) -> Result<Self> {
         let on_host = Tensor::new(values, &Device::Cpu)?.to_dtype(self.tensor.dtype())?;
         Ok(self.with(on_host.to_device(self.tensor.device())?))
     }
 
     fn zeros(&self, len: usize) -> Result<Self> {
+        // candle's kernels count in 32 bits.
+        if u32::try_from(len).is_err() {
+            bail!("the network has too many weights for L-BFGS here, though not for `adam`");
+        }
         Ok(self.with(Tensor::zeros(len, self.tensor.dtype(), self.tensor.device())?))
     }
 

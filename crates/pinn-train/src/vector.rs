@@ -21,7 +21,7 @@ pub trait Vector: Clone + 'static {
     fn values(&self) -> Result<Vec<f64>>;
 
     /// Other entries in the same precision and place.
-    fn like(&self, values: &[f64]) -> Result<Self>;
+    fn like(&self, values: Vec<f64>) -> Result<Self>;
 
     /// `len` zeros in the same precision and place.
     fn zeros(&self, len: usize) -> Result<Self>;
@@ -51,7 +51,7 @@ pub trait Vector: Clone + 'static {
 
     /// The same entries in the precision and place of `like`.
     fn converted<V: Vector>(&self, like: &V) -> Result<V> {
-        like.like(&self.values()?)
+        like.like(self.values()?)
     }
 }
 
@@ -118,8 +118,8 @@ impl<T: Real> Vector for Vec<T> {
         Ok(self.iter().copied().map(T::widen).collect())
     }
 
-    fn like(&self, values: &[f64]) -> Result<Self> {
-        Ok(values.iter().copied().map(T::of).collect())
+    fn like(&self, values: Vec<f64>) -> Result<Self> {
+        Ok(values.into_iter().map(T::of).collect())
     }
 
     fn zeros(&self, len: usize) -> Result<Self> {

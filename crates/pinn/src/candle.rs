@@ -184,8 +184,8 @@ impl Residual {
     /// The residual of the network made of `layers`: `[n]`, or `[n, equations]` for a system.
     /// One ordinary `backward()` gives its gradient.
     ///
-    /// On the CPU and on an NVIDIA GPU this runs the fused kernel. With a tracked binding, a layer
-    /// without a bias or another device, it is an ordinary candle graph.
+    /// On the CPU and on an NVIDIA GPU this runs the fused kernel, for networks like the first that
+    /// it is applied to. With a tracked binding, a layer without a bias or another device, it is an ordinary candle graph.
     pub fn apply(&self, layers: &[Linear]) -> Result<Tensor, Error> {
         let fused = match self.fused.get() {
             Some(fused) => fused,

@@ -1,7 +1,7 @@
 //! The file from which an unfinished run goes on: a line of text with its version, a CRC-32 of the
 //! rest, and then in postcard the run's origin, its seed and its state.
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -84,13 +84,16 @@ impl<'a> Checkpoints<'a> {
         self.last.elapsed() >= self.wait
     }
 
-    pub fn save(&mut self, state: &impl Serialize) -> Result<(), Error> {
-        let began = Instant::now();
+    /// `began` is when the state began to be gathered, since that is part of the cost.
+    pub fn save(&mut self, state: &impl Serialize, began: Instant) -> Result<(), Error> {
         let draft = store::draft_of(&self.path(), |mut file| {
-            let body =
-                postcard::to_stdvec(&(self.origin, self.seed, state)).map_err(io::Error::other)?;
-            file.write_all(&[HEADER.as_bytes(), &crc32fast::hash(&body).to_le_bytes()].concat())?;
-            file.write_all(&body)
+            file.write_all(HEADER.as_bytes())?;
+            let mut body = BufWriter::new(Summed(file, crc32fast::Hasher::new()));
+            let written = postcard::to_io(&(self.origin, self.seed, state), &mut body).map(drop);
+            // postcard drops the system's reason, which flushing meets again.
+            let Summed(mut file, sum) = body.into_inner()?;
+            written.map_err(io::Error::other)?;
+            file.write_all(&sum.finalize().to_le_bytes())
         });
         draft?.commit()?;
         self.wait = self.interval.max(began.elapsed() * WAITS_A_WRITE);
@@ -105,9 +108,9 @@ impl<'a> Checkpoints<'a> {
         let rest = bytes
             .strip_prefix(HEADER.as_bytes())
             .ok_or_else(|| self.refusal("it is damaged, or of another version of pinn"))?;
-        let (_, body) = rest
-            .split_first_chunk()
-            .filter(|(sum, body)| u32::from_le_bytes(**sum) == crc32fast::hash(body))
+        let (body, _) = rest
+            .split_last_chunk()
+            .filter(|(body, sum)| u32::from_le_bytes(**sum) == crc32fast::hash(body))
             .ok_or_else(damaged)?;
         let ((origin, seed), state): ((Origin, u64), _) =
             postcard::take_from_bytes(body).map_err(|_| damaged())?;
@@ -131,5 +134,18 @@ impl<'a> Checkpoints<'a> {
 
     fn path(&self) -> PathBuf {
         self.folder.join(CHECKPOINT_FILE)
+    }
+}
+
+/// Takes the checksum of what passes through it, so that a large state is never held twice.
+struct Summed<W>(W, crc32fast::Hasher);
+
+impl<W: Write> Write for Summed<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes).inspect(|&count| self.1.update(&bytes[..count]))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
     }
 }

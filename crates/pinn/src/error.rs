@@ -73,10 +73,10 @@ pub enum Error {
     /// Threads could not be started.
     #[error("cannot start threads: {0}; ask for fewer")]
     Threads(#[from] rayon::ThreadPoolBuildError),
-    /// The GPU cannot be opened, or failed in training.
+    /// The device cannot be opened, or failed in training.
     #[error(
-        "the GPU cannot be used: {0}; see that `nvidia-smi` shows one with free memory, or use the \
-         device `cpu`"
+        "cannot train on this device: {0}; see that `nvidia-smi` shows a GPU with free memory, or \
+         start a new run on the device `cpu`"
     )]
     Device(candle_core::Error),
     /// A tensor operation failed.

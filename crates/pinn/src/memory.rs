@@ -12,7 +12,7 @@ use crate::plan::{Method, Plan, count_of};
 const SURELY_AVAILABLE: f64 = 256e6;
 /// The weights, the best weights, the gradient, Adam's two moments, and the result in `f64`.
 const WEIGHT_COPIES: f64 = 7.0;
-/// Each takes up to about 600 MB of its memory.
+/// Each takes up to about 600 MB of its memory beside the points and the weights.
 const SEEDS_ON_A_GPU: usize = 4;
 
 /// How many seeds of `plan` fit in memory at once: at least 1.
@@ -65,6 +65,8 @@ fn bytes_needed<T: Real>(plan: &Plan) -> f64 {
     );
     // Boundary points carry normals, and each row has a value and a weight.
     let coordinates = (interior + 2 * boundary) * plan.form.dimension;
+    // Those in use and those of the result, and in open training those of the best network so far.
+    let point_copies = if plan.problem.train().steps.is_some() { 2.0 } else { 4.0 };
     let rows =
         interior * plan.problem.equations().len() + boundary * plan.problem.conditions().len();
     let weights = WEIGHT_COPIES * plan.shape.weight_count() as f64;
@@ -72,12 +74,13 @@ fn bytes_needed<T: Real>(plan: &Plan) -> f64 {
         (plan.shape.weight_count() as f64, plan.shape.weight_count().min(rows) as f64);
     let optimizer = match plan.method {
         Method::Adam => 0.0,
-        Method::Lbfgs | Method::AdamThenLbfgs => (2 * LBFGS_MEMORY + 8) as f64 * count,
+        // A checkpoint copies the history.
+        Method::Lbfgs | Method::AdamThenLbfgs => (4 * LBFGS_MEMORY + 16) as f64 * count,
         // The Gram matrix, its factor, and the Jacobian if that has fewer rows than columns.
         Method::GaussNewton => 2.0 * side * side + if side < count { side * count } else { 0.0 },
     };
     kernel
         + 8.0 * optimizer
-        + 8.0 * coordinates as f64
+        + 8.0 * point_copies * coordinates as f64
         + size_of::<T>() as f64 * (2.0 * rows as f64 + weights)
 }

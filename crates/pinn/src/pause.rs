@@ -36,7 +36,7 @@ impl Pause {
     }
 
     /// It is not settled while `work` goes on.
-    pub(crate) fn after<R>(&self, work: impl FnOnce() -> R) -> R {
+    pub(crate) fn while_unsaved<R>(&self, work: impl FnOnce() -> R) -> R {
         self.unsaved.fetch_add(1, SeqCst);
         let result = work();
         self.unsaved.fetch_sub(1, SeqCst);

@@ -1,4 +1,4 @@
-//! Shapes in floats, for drawing points and for quadrature. No proof rests on this.
+//! Shapes in floats, for drawing points and for quadrature. Proofs rest on `ends_on_line` alone.
 
 mod crossings;
 mod layout;

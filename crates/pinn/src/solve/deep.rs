@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::schedule::{Change, Patience};
 use super::snapshot::Snapshot;
 use super::trainer::{Revive, Trainer};
-use super::{Candidate, Job, WORTH_A_LOOK, reason_to_stop};
+use super::{Candidate, Job, WORTH_A_LOOK, reason_to_stop, start};
 use crate::Error;
 
 /// Near the goal the error is estimated at least once in this many rounds: it may fall while a
@@ -40,13 +40,14 @@ pub(super) fn train<T: Real>(
 ) -> Result<(Candidate, Stop), Error> {
     let (plan, promised) = (job.plan, job.plan.problem.train().steps);
     let (mut trainer, mut rounds) = begin(job, resumed, revive)?;
-    let mut objective = trainer.objective(&rounds.points)?;
+    let mut objective = trainer.take_up(&rounds.points)?;
     loop {
         let (mut candidate, stop) = trainer.round(job, &mut objective, &rounds)?;
         let is_last =
             matches!(stop, Stop::Seconds | Stop::Interrupted) || promised == Some(job.steps);
-        let survey =
-            (promised.is_none() || plan.freedom.redraw).then(|| trainer.survey()).transpose()?;
+        let survey = (promised.is_none() || plan.freedom.redraw)
+            .then(|| trainer.state.survey(plan))
+            .transpose()?;
         let fresh = survey.as_ref().map_or(candidate.loss, |survey| survey.loss);
         let covers_all_times = trainer.state.schedule.horizon == 1.0;
 
@@ -71,6 +72,7 @@ pub(super) fn train<T: Real>(
         let rank = if covers_all_times && !loss.is_nan() { loss } else { f64::INFINITY };
         let kept = rounds.kept.take().filter(|best| plan.keep == Keep::Best && best.0 < rank);
         let best = kept.unwrap_or((rank, candidate));
+        trainer.end_warm_up()?;
         let has_changed = trainer.apply(change)?;
         let is_stuck = stop == Stop::Stalled && !has_changed && !plan.freedom.redraw;
         let is_spent = change == Change::Restart || change == Change::Wider && !has_changed;
@@ -85,14 +87,15 @@ pub(super) fn train<T: Real>(
             trainer.prepare(job)?;
         }
         let survey = survey.filter(|_| plan.freedom.redraw || has_changed);
-        // Weighing the data again would round otherwise than a resumed run does.
-        let is_outdated = survey.is_some() || !plan.problem.data().is_empty();
+        // The weight of the data changes with every round, and a field may come to rest on a root.
+        let is_outdated =
+            survey.is_some() || !plan.problem.data().is_empty() || start::is_partial(&plan.problem);
         if let Some(survey) = survey {
             let is_current = covers_all_times && !has_changed;
-            rounds.points = trainer.redraw(survey, rounds.points, is_current)?;
+            rounds.points = trainer.state.redraw(plan, survey, rounds.points, is_current)?;
         }
         if is_outdated {
-            objective = trainer.objective(&rounds.points)?;
+            objective = trainer.take_up(&rounds.points)?;
         }
     }
 }
@@ -109,7 +112,7 @@ fn begin<'a, T: Real>(
     let mut trainer = Trainer::new(job.plan, job.seed, revive)?;
     trainer.prepare(job)?;
     let rounds = Rounds {
-        points: trainer.first_points()?,
+        points: trainer.state.first_points(job.plan)?,
         goal: job.plan.problem.train().steps.is_none().then(|| job.aim()),
         unseen: 0,
         patience: Patience::default(),

@@ -122,11 +122,12 @@ impl<'a> Journal<'a> {
         if !is_paused && !checkpoints.is_due() {
             return Ok(());
         }
-        let (seconds, history) = (self.seconds(), Cow::Borrowed(&self.history));
+        let (began, seconds, history) =
+            (Instant::now(), self.seconds(), Cow::Borrowed(&self.history));
         let saved = snapshot().map(|snapshot| Saved { seconds, history, snapshot });
         match &mut self.checkpoints {
             Some(checkpoints) if saved.is_some() || !checkpoints.is_current => {
-                checkpoints.save(&saved)
+                checkpoints.save(&saved, began)
             }
             _ => Ok(()),
         }

@@ -3,10 +3,12 @@
 mod deep;
 mod journal;
 mod newton;
+mod points;
 mod schedule;
 mod search;
 mod snapshot;
 mod start;
+mod state;
 mod trainer;
 mod waves;
 
@@ -36,7 +38,7 @@ const SEARCH_STREAM: u64 = 3;
 /// Training stops once the estimate is within this share of the tolerance.
 const SAFE_SHARE: f64 = 0.5;
 /// Shifts of the fields, as shares of the tolerance, that may keep one on the right side of 0.
-const NUDGES: [f64; 4] = [1e-6, 1e-4, 1e-2, 0.1];
+const LAST_SHIFTS: [f64; 4] = [1e-6, 1e-4, 1e-2, 0.1];
 /// A root loss this many times the aim may still mean a small enough error.
 const WORTH_A_LOOK: f64 = 30.0;
 
@@ -151,7 +153,7 @@ impl<'a> Job<'a, '_> {
         };
         let mut estimated = estimate(network)?;
         if !is_finite(&estimated) {
-            start::shift(network, NUDGES.map(|nudge| nudge * self.aim()), |network| {
+            start::shift(network, LAST_SHIFTS.map(|nudge| nudge * self.aim()), |network| {
                 estimate(network).ok().filter(is_finite).map(|better| estimated = better).is_some()
             });
         }

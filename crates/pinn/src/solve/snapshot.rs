@@ -7,14 +7,14 @@ use serde::{Deserialize, Serialize};
 
 use super::Candidate;
 use super::deep::Rounds;
-use super::trainer::State;
+use super::state::State;
 use crate::plan::Plan;
 
 /// It borrows what is large when it is saved, and owns it when it is loaded.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Snapshot<'a> {
     pub waves: Cow<'a, Option<Candidate>>,
-    /// The index of their basis in the plan.
+    /// The index in the plan of the basis of `waves`.
     pub basis: Option<usize>,
     pub rounds: Cow<'a, Rounds>,
     pub trainer: Cow<'a, State>,

@@ -19,6 +19,8 @@ const NEAR: f64 = 1e-4;
 const GUIDED_STEPS: u64 = 80;
 /// Shifts of the outputs, in units of the fields' sizes, for a start.
 const LIFTS: [f64; 4] = [0.3, 1.0, 3.0, 30.0];
+/// The same that may give new points a finite loss.
+pub const NUDGES: [f64; 7] = [1e-8, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1];
 
 /// The biases of the output layer.
 pub fn biases(network: &mut Network) -> &mut [f64] {

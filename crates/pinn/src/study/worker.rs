@@ -42,7 +42,7 @@ impl Worker<'_> {
         let claim = run.path.as_ref().map(|path| Claim::new(path, may_replace)).transpose()?;
         match run.path.clone().filter(|path| self.resumes() && store::is_trained(path)) {
             Some(path) => self.take_up(&path, run)?,
-            None => self.pause.after(|| self.train(claim.as_ref(), run))?,
+            None => self.pause.while_unsaved(|| self.train(claim.as_ref(), run))?,
         }
         if run.kept.is_some() {
             return Ok(());
