@@ -1,6 +1,6 @@
 //! The fused kernel as a differentiable candle operation.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use candle_core::backend::BackendStorage;
 use candle_core::{
@@ -11,7 +11,7 @@ use pinn_geometry::Points;
 use pinn_symbolic::Program;
 
 use crate::shape::transpose;
-use crate::{Batch, Compiled, DeviceKernel, Layer, Real, Shape};
+use crate::{Batch, Compiled, DeviceKernel, Layer, Real, Shape, lock};
 
 /// A program at some points, for candle networks of one shape on the CPU or an NVIDIA GPU.
 #[derive(Clone)]
@@ -76,10 +76,6 @@ impl FusedRows {
         }
         Ok(rows)
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn batch<T: Real>(program: &Program, points: &Points, given: &[f64]) -> Vec<Batch<T>> {

@@ -15,6 +15,8 @@ mod simd;
 mod trial;
 mod weight_file;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 pub use candle_op::FusedRows;
 pub use device::{Awaited, DeviceKernel, Elementwise, cuda_device};
 pub use enclose::{Encloser, Expansion, Jets};
@@ -39,4 +41,9 @@ pub enum NetError {
     /// A weight file is damaged or does not fit the network.
     #[error("the weights cannot be read: {0}")]
     WeightFile(String),
+}
+
+/// What is locked here is scratch space or a cache, which a panic elsewhere leaves usable.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

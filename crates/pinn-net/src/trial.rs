@@ -1,7 +1,7 @@
 //! Trial functions, and formulas of them evaluated at points.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use candle_core::{DType, Device, Tensor};
 use candle_nn::Linear;
@@ -10,7 +10,7 @@ use pinn_geometry::Points;
 use pinn_symbolic::{TrialForm, lower};
 
 use crate::kernel::evaluate_at;
-use crate::{Batch, Compiled, Kernel, NetError, Shape};
+use crate::{Batch, Compiled, Kernel, NetError, Shape, lock};
 
 /// A kernel for more points than this holds too much memory to be kept.
 const MOST_POINTS_KEPT: usize = 10_000;
@@ -120,8 +120,7 @@ impl Evaluator<'_> {
         match &self.0 {
             Method::Tape(tape) => evaluate_at(tape, points, &[]),
             Method::Kernel(network, program, spares) => {
-                let spares = || spares.lock().unwrap_or_else(PoisonError::into_inner);
-                let spare = spares().pop();
+                let spare = lock(spares).pop();
                 let mut kernel = match spare {
                     Some(kernel) => kernel.moved_to(points),
                     None => Kernel::new(&network.shape, vec![Batch::new(program.clone(), points)]),
@@ -129,7 +128,7 @@ impl Evaluator<'_> {
                 let mut rows = vec![0.0; kernel.row_count()];
                 kernel.rows(&network.weights, &mut rows);
                 if points.len() <= MOST_POINTS_KEPT {
-                    spares().push(kernel);
+                    lock(spares).push(kernel);
                 }
                 rows
             }

@@ -1,6 +1,6 @@
 //! The fused CPU kernel: the rows of some programs, and their gradient in the weights.
 //!
-//! Nothing is allocated once each thread has run its first tile. The threads are those of the
+//! Scratch space is kept from pass to pass, so a steady pass allocates nothing. The threads are those of the
 //! current rayon pool.
 
 mod batch;
@@ -10,18 +10,18 @@ mod schedule;
 mod tile;
 
 use std::ops::Range;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 pub(crate) use batch::evaluate_at;
 pub use batch::{Batch, Compiled};
 use candle_core::Device;
 use packed::{PackedWeights, Packing};
 use pinn_geometry::Points;
-use schedule::Tile;
+use schedule::Chunk;
 use tile::{Pass, Workspace};
 
 use crate::simd::{Aligned, InstructionSet, Real};
-use crate::{DeviceKernel, Shape};
+use crate::{DeviceKernel, Shape, lock};
 
 /// Gives a row's adjoint from its index and its value.
 trait Adjoint<T>: Fn(usize, T) -> T + Sync {}
@@ -32,7 +32,7 @@ impl<T, F: Fn(usize, T) -> T + Sync> Adjoint<T> for F {}
 #[derive(Debug)]
 pub struct Kernel<T> {
     shared: Shared<T>,
-    chunks: Vec<Chunk<T>>,
+    chunks: Vec<Chunk>,
 }
 
 /// What every thread reads.
@@ -47,25 +47,8 @@ struct Shared<T> {
     is_slight: bool,
     /// By thread, so that no lock is ever waited for.
     workspaces: Vec<Mutex<Option<Workspace<T>>>>,
-}
-
-#[derive(Debug)]
-struct Chunk<T> {
-    tiles: Vec<Tile>,
-    row_count: usize,
-    /// Empty until a gradient is asked for.
-    gradient: Aligned<T>,
-}
-
-impl<T: Real> Chunk<T> {
-    fn all(shape: &Shape, batches: &[Batch<T>]) -> Vec<Self> {
-        let chunk = |tiles: Vec<Tile>| Self {
-            row_count: tiles.iter().map(|tile| tile.rows.len()).sum(),
-            tiles,
-            gradient: Aligned::zeros(0),
-        };
-        schedule::schedule(shape, batches).into_iter().map(chunk).collect()
-    }
+    /// Gradients that have been added to another. The latest is likely to be in cache still.
+    spare_gradients: Mutex<Vec<Aligned<T>>>,
 }
 
 impl<T: Real> Kernel<T> {
@@ -77,13 +60,23 @@ impl<T: Real> Kernel<T> {
 
     /// A kernel on the given instruction set.
     pub fn on(set: InstructionSet, shape: &Shape, batches: Vec<Batch<T>>) -> Self {
-        let chunks = Chunk::all(shape, &batches);
+        let chunks = schedule::schedule(shape, &batches);
         let lanes = set.lanes::<T>();
         let packing = Packing::new(shape, lanes);
         let workspaces = (0..rayon::current_num_threads()).map(|_| Mutex::new(None)).collect();
         let (shape, weights) = (shape.clone(), packing.zero_weights());
         let is_slight = schedule::is_slight(&shape, &batches);
-        let shared = Shared { set, lanes, shape, packing, weights, batches, is_slight, workspaces };
+        let shared = Shared {
+            set,
+            lanes,
+            shape,
+            packing,
+            weights,
+            batches,
+            is_slight,
+            workspaces,
+            spare_gradients: Mutex::default(),
+        };
         Self { shared, chunks }
     }
 
@@ -96,7 +89,7 @@ impl<T: Real> Kernel<T> {
         }
         shared.batches[0] = batch;
         shared.is_slight = schedule::is_slight(&shared.shape, &shared.batches);
-        self.chunks = Chunk::all(&shared.shape, &shared.batches);
+        self.chunks = schedule::schedule(&shared.shape, &shared.batches);
         self
     }
 
@@ -107,7 +100,8 @@ impl<T: Real> Kernel<T> {
         points: usize,
         threads: usize,
     ) -> f64 {
-        let copies = 2 + schedule::chunk_count(shape, points.saturating_mul(program.channels));
+        let chunks = schedule::chunk_count(shape, points.saturating_mul(program.channels));
+        let copies = 2 + chunks.min(threads * (1 + chunks.ilog2() as usize));
         let neurons: usize = shape.hidden().iter().sum();
         let tile = schedule::tile_points(shape, program.channels) * 4 * program.activation_outputs;
         let values =
@@ -134,7 +128,7 @@ impl<T: Real> Kernel<T> {
     /// Computes the rows at the flat `weights`.
     pub fn rows(&mut self, weights: &[T], rows: &mut [T]) {
         self.shared.packing.pack(weights, &mut self.shared.weights);
-        self.shared.sweep(&mut self.chunks, rows, None::<&fn(usize, T) -> T>);
+        self.shared.sweep(&self.chunks, rows, None::<&fn(usize, T) -> T>);
     }
 
     /// Computes the rows, and in the same pass the sum of their gradients, each multiplied by
@@ -149,53 +143,67 @@ impl<T: Real> Kernel<T> {
         let shared = &mut self.shared;
         shared.packing.pack(weights, &mut shared.weights);
         shared.packing.pack_transposes(weights, &mut shared.weights);
-        shared.sweep(&mut self.chunks, rows, Some(&adjoint));
-        shared.packing.unpack(&self.chunks[0].gradient, 0, gradient);
+        if let Some(sum) = shared.sweep(&self.chunks, rows, Some(&adjoint)) {
+            shared.packing.unpack(&sum, 0, gradient);
+            lock(&shared.spare_gradients).push(sum);
+        }
     }
 }
 
 impl<T: Real> Shared<T> {
-    /// Runs `chunks`, and leaves the sum of their gradients in the first.
-    fn sweep(&self, chunks: &mut [Chunk<T>], rows: &mut [T], adjoint: Option<&impl Adjoint<T>>) {
+    /// Runs `chunks`. With an adjoint, it gives the sum of their packed gradients.
+    fn sweep(
+        &self,
+        chunks: &[Chunk],
+        rows: &mut [T],
+        adjoint: Option<&impl Adjoint<T>>,
+    ) -> Option<Aligned<T>> {
         if let [chunk] = chunks {
             return self.run(chunk, rows, adjoint);
         }
-        let (left, right) = chunks.split_at_mut(chunks.len() / 2);
+        let (left, right) = chunks.split_at(chunks.len() / 2);
         let (left_rows, right_rows) =
             rows.split_at_mut(left.iter().map(|chunk| chunk.row_count).sum());
         let mut first = || self.sweep(left, left_rows, adjoint);
         let mut second = || self.sweep(right, right_rows, adjoint);
-        if self.is_slight && rayon::current_thread_index().is_none() {
-            first();
-            second();
-        } else {
-            rayon::join(first, second);
-        }
-        if adjoint.is_some() {
-            for (sum, &term) in left[0].gradient.iter_mut().zip(right[0].gradient.iter()) {
-                *sum += term;
-            }
-        }
+        let (sum, terms) = match self.is_slight && rayon::current_thread_index().is_none() {
+            true => (first(), second()),
+            false => rayon::join(first, second),
+        };
+        let (mut sum, terms) = sum.zip(terms)?;
+        sum.iter_mut().zip(terms.iter()).for_each(|(sum, &term)| *sum += term);
+        lock(&self.spare_gradients).push(terms);
+        Some(sum)
     }
 
-    fn run(&self, chunk: &mut Chunk<T>, mut rows: &mut [T], adjoint: Option<&impl Adjoint<T>>) {
+    fn run(
+        &self,
+        chunk: &Chunk,
+        mut rows: &mut [T],
+        adjoint: Option<&impl Adjoint<T>>,
+    ) -> Option<Aligned<T>> {
         let mut guard = self.lock_workspace();
         let space = guard.get_or_insert_with(|| self.new_workspace());
-        if adjoint.is_some() && chunk.gradient.is_empty() {
-            chunk.gradient = Aligned::zeros(self.packing.len());
-        } else if adjoint.is_some() {
-            chunk.gradient.fill(T::zero());
-        }
+        let mut backward = adjoint.map(|adjoint| (adjoint, self.zero_gradient()));
         for tile in &chunk.tiles {
             let pass = self.pass(tile.batch, tile.points.clone());
             let values;
             (values, rows) = rows.split_at_mut(tile.rows.len());
             pass.forward(space, values);
-            if let Some(adjoint) = adjoint {
+            if let Some((adjoint, gradient)) = &mut backward {
                 let of_row = |row: usize| adjoint(tile.rows.start + row, values[row]);
-                pass.backward(space, of_row, 0, &mut chunk.gradient);
+                pass.backward(space, of_row, 0, gradient);
             }
         }
+        backward.map(|(_, gradient)| gradient)
+    }
+
+    fn zero_gradient(&self) -> Aligned<T> {
+        let Some(mut spare) = lock(&self.spare_gradients).pop() else {
+            return Aligned::zeros(self.packing.len());
+        };
+        spare.fill(T::zero());
+        spare
     }
 
     fn pass(&self, batch: usize, points: Range<usize>) -> Pass<'_, T> {
@@ -213,7 +221,7 @@ impl<T: Real> Shared<T> {
 
     fn lock_workspace(&self) -> MutexGuard<'_, Option<Workspace<T>>> {
         let thread = rayon::current_thread_index().unwrap_or(0) % self.workspaces.len();
-        self.workspaces[thread].lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.workspaces[thread])
     }
 
     fn largest_tile(&self, batch: &Batch<T>) -> usize {

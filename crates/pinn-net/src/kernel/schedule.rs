@@ -32,6 +32,13 @@ pub struct Tile {
     pub rows: Range<usize>,
 }
 
+/// Tiles that one thread takes together.
+#[derive(Clone, Debug, Default)]
+pub struct Chunk {
+    pub tiles: Vec<Tile>,
+    pub row_count: usize,
+}
+
 /// The most matrix rows (points times channels) in a tile: few enough that a layer's values share
 /// the cache with its weights, and enough to pay for loading those.
 fn tile_rows(shape: &Shape) -> usize {
@@ -68,11 +75,11 @@ pub fn is_slight<T>(shape: &Shape, batches: &[Batch<T>]) -> bool {
     matrix_rows(batches).saturating_mul(shape.weight_count()) < WAKING_PRODUCTS
 }
 
-/// The tiles of each chunk, in the order of the batches and their points.
-pub fn schedule<T>(shape: &Shape, batches: &[Batch<T>]) -> Vec<Vec<Tile>> {
+/// The chunks, in the order of the batches and their points.
+pub fn schedule<T>(shape: &Shape, batches: &[Batch<T>]) -> Vec<Chunk> {
     let total = matrix_rows(batches);
     let count = chunk_count(shape, total);
-    let mut chunks = vec![Vec::new(); count];
+    let mut chunks = vec![Chunk::default(); count];
     let (mut work_before, mut rows_before) = (0, 0);
     for (index, batch) in batches.iter().enumerate() {
         let (channels, rows) = (batch.program.channels, batch.program.rows);
@@ -80,12 +87,13 @@ pub fn schedule<T>(shape: &Shape, batches: &[Batch<T>]) -> Vec<Vec<Tile>> {
             let work = (total * chunk / count).saturating_sub(work_before);
             ((work + channels / 2) / channels).min(batch.points)
         };
-        for (chunk, tiles) in chunks.iter_mut().enumerate() {
+        for (chunk, Chunk { tiles, row_count }) in chunks.iter_mut().enumerate() {
             let (start, end) = (first_point(chunk), first_point(chunk + 1));
             let size = tile_points(shape, channels);
             for first in (start..end).step_by(size) {
                 let points = first..end.min(first + size);
                 let rows = rows_before + points.start * rows..rows_before + points.end * rows;
+                *row_count += rows.len();
                 tiles.push(Tile { batch: index, points, rows });
             }
         }

@@ -2,7 +2,7 @@
 
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::ffi::c_void;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use candle_core::cuda::CudaStorageSlice;
 use candle_core::cuda::WrapErr;
@@ -14,6 +14,8 @@ use candle_core::cuda::cudarc::driver::{
 use candle_core::cuda::cudarc::nvrtc::{CompileOptions, Ptx, compile_ptx_with_opts};
 use candle_core::{CudaDevice, DType, Device, Result, Storage, Tensor, bail};
 
+use crate::lock;
+
 /// The least that cuBLAS is sure to work with. Given more, it splits small products, which is slower.
 const WORKSPACE_BYTES: usize = 16 << 10;
 
@@ -23,10 +25,6 @@ static DEVICES: Mutex<Vec<CudaDevice>> = Mutex::new(Vec::new());
 static MODULES: Mutex<BTreeMap<(usize, String), Arc<CudaModule>>> = Mutex::new(BTreeMap::new());
 static RECORDERS: Mutex<BTreeMap<usize, [Lane; 2]>> = Mutex::new(BTreeMap::new());
 static FREE_NUMBERS: Mutex<Vec<u64>> = Mutex::new(Vec::new());
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// A handle on the first GPU that nobody else holds. Each thread has its own stream, and one cuBLAS
 /// handle must not serve two at once.
