@@ -11,8 +11,11 @@ use std::time::Instant;
 use pinn::{Device, Optimizer, Precision, ProblemBuilder, Study};
 use pinn_loss::Programs;
 use pinn_net::{Batch, Compiled, InstructionSet, Kernel};
-use support::steps::{ROUNDS, block_seconds, step_seconds, untrained};
+use support::steps::{block_seconds, step_seconds, untrained};
 use support::{MAIN_CASES, Result, fastest, has_flag, selected};
+
+/// More than beside the peers: these ratios are small, and two threads need two quiet cores at once.
+const ROUNDS: usize = 12;
 
 type Topic = fn() -> Result<()>;
 

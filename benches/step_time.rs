@@ -9,7 +9,7 @@ mod support;
 use candle_core::DType;
 use pinn::{Device, Precision};
 use support::peers::Script;
-use support::steps::{ROUNDS, operations, step_seconds, untrained};
+use support::steps::{operations, step_seconds, untrained};
 use support::{MAIN_CASES, Result, candle_loop, has_flag, peak, problem, selected};
 
 const MORE_CASES: [&str; 7] =
@@ -19,6 +19,7 @@ const PEERS: [&str; 5] =
     ["torch-nested", "torch-taylor", "torch-compiled", "jax-nested", "jax-taylor"];
 /// Its products keep three digits, so it is shown but not counted.
 const ROUNDED_PEER: &str = "jax-tf32";
+const ROUNDS: usize = 5;
 /// A peer that is this many times slower than the fastest gets no third round.
 const HOPELESS: f64 = 2.0;
 

@@ -11,7 +11,6 @@ use super::Result;
 
 /// As for the peers.
 pub const BLOCK: Duration = Duration::from_millis(300);
-pub const ROUNDS: usize = 5;
 
 /// The time of a step in one block, after a first step that touches the memory.
 pub fn step_seconds(problem: &ProblemBuilder) -> Result<f64> {
